@@ -1,0 +1,1 @@
+"""Pairwise LLM judging in both orders."""

@@ -1,0 +1,1 @@
+"""The rules of judging and of every figure: pure functions, no I/O."""

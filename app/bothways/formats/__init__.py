@@ -1,0 +1,1 @@
+"""Files in and out: cases, recorded verdicts, evidence bundles and reports."""

@@ -1,0 +1,44 @@
+"""What the readers give: cases with their place in the file, and recorded verdicts."""
+
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from bothways.schemas.cases import Case
+
+Value = TypeVar("Value")
+
+
+class Placed(NamedTuple, Generic[Value]):
+    place: str
+    """Where a message should point, such as "cases.jsonl, line 12" or "cases[3]"."""
+    value: Value
+
+
+class RecordedCall(NamedTuple):
+    """What another tool's log kept of one call."""
+
+    prompt: str | None
+    reply: str | None
+
+
+@dataclass(kw_only=True, slots=True)
+class RecordedPair:
+    id: str
+    marks: str
+    case: Case | None = None
+    """The texts, slices and label, where they are known."""
+    group: str | None = None
+    """The group, where the log tells it without the texts."""
+    calls: dict[int, RecordedCall] = field(default_factory=dict)
+    """By slot."""
+
+
+@dataclass(kw_only=True)
+class RecordedRun:
+    """One judge's verdicts on one pair of systems."""
+
+    repeats: int
+    pairs: list[RecordedPair]
+    baseline: str | None = None
+    candidate: str | None = None
+    judge_model: str | None = None

@@ -1,0 +1,1 @@
+"""The RQ worker: the only code that calls a model provider."""
