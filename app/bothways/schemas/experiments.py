@@ -62,6 +62,9 @@ class Plan(Response):
 
     prompt_format: int = Field(1, description="Which layout of a request the judgements used.")
     judge: Judge
+    api: Literal["anthropic", "openai", "rule", "imported"] = Field(
+        description="The kind of request that the judge's provider takes."
+    )
     baseline: System
     candidate: System
     repeats: int
