@@ -17,8 +17,6 @@ from aiohttp import web
 from tests.support import replies, wire
 from tests.support.message_batches import MessageBatches
 
-API_KEY = "stand-in-key"
-
 
 class StandIn:
     def __init__(self):
@@ -42,13 +40,7 @@ class StandIn:
 
     @property
     def environment(self):
-        """The variables that point both providers here."""
-        return {
-            "ANTHROPIC_API_KEY": API_KEY,
-            "ANTHROPIC_BASE_URL": self.url,
-            "OPENAI_API_KEY": API_KEY,
-            "OPENAI_BASE_URL": f"{self.url}/v1",
-        }
+        return wire.provider_environment(self.url)
 
     @property
     def in_flight(self):

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+API_KEY = "stand-in-key"
 CHARACTERS_A_TOKEN = 4
+
+
+def provider_environment(url):
+    """The variables that point both providers at a stand-in."""
+    return {
+        "ANTHROPIC_API_KEY": API_KEY,
+        "ANTHROPIC_BASE_URL": url,
+        "OPENAI_API_KEY": API_KEY,
+        "OPENAI_BASE_URL": f"{url}/v1",
+    }
 
 
 def count_tokens(text):
