@@ -1,0 +1,70 @@
+"""The rules that a gate puts on each scope: declared, inherited from `*`, or by default."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, get_args
+
+from bothways.core.figures import RuleName
+from bothways.core.rules import EVERY_SLICE, Gate, Rules
+from bothways.core.wording import listed
+from bothways.errors import Invalid
+
+MAX_FLIP_RATE = 0.4
+MAX_UNKNOWN_RATE = 0.2
+MIN_LABEL_AGREEMENT = 0.7
+"""Only `reliability` reads this one; the two above are also a gate's defaults."""
+
+_DEFAULTS: dict[RuleName, float] = {
+    "max_flip_rate": MAX_FLIP_RATE,
+    "max_unknown_rate": MAX_UNKNOWN_RATE,
+}
+ABOUT_EVIDENCE = (*_DEFAULTS, "min_label_agreement", "require_review")
+
+
+class Rule(NamedTuple):
+    name: RuleName
+    slice: str | None
+    threshold: float
+    declared: bool
+    tests: int
+    """The slices that share this rule's error, for `no_regression` under `*`; else 1."""
+    reads_reviews: bool
+
+
+def rules_of(gate: Gate, slice_names: Sequence[str]) -> list[Rule]:
+    """Overall first, then slice by slice. A slice's own value for a rule replaces that of `*`."""
+    if missing := sorted(gate.slices.keys() - {EVERY_SLICE, *slice_names}):
+        raise Invalid(
+            f"gate.slices: no case is in {listed(missing)}. "
+            f"The cases' slices are: {listed(sorted(slice_names), 20) or 'none'}."
+        )
+    rules = list(_in_scope(None, _declared(gate), {}, slices=1, reviewed=gate.require_review))
+    shared = _declared(gate.slices.get(EVERY_SLICE))
+    for name in sorted(slice_names):
+        if name in gate.slices or EVERY_SLICE in gate.slices:
+            own = {} if name == EVERY_SLICE else _declared(gate.slices.get(name))
+            reviewed = gate.require_review or "require_review" in own | shared
+            rules.extend(_in_scope(name, own, shared, slices=len(slice_names), reviewed=reviewed))
+    return rules
+
+
+def _declared(rules: Rules | None) -> dict[RuleName, float]:
+    values = {name: getattr(rules, name, None) for name in get_args(RuleName)}
+    return {
+        name: value for name, value in values.items() if value is not None and value is not False
+    }
+
+
+def _in_scope(
+    slice_name: str | None,
+    own: dict[RuleName, float],
+    shared: dict[RuleName, float],
+    *,
+    slices: int,
+    reviewed: bool,
+) -> Iterator[Rule]:
+    thresholds = _DEFAULTS | shared | own
+    for name in get_args(RuleName):
+        if name in thresholds:
+            tests = slices if name == "no_regression" and name not in own else 1
+            declared = name in own or name in shared
+            yield Rule(name, slice_name, thresholds[name], declared, tests, reviewed)
