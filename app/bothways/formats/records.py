@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
+from bothways.core.inputs import PairRow
 from bothways.schemas.cases import Case
 
 Value = TypeVar("Value")
@@ -29,6 +30,8 @@ class RecordedPair:
     """The texts, slices and label, where they are known."""
     group: str | None = None
     """The group, where the log tells it without the texts."""
+    row: PairRow | None = None
+    """The lengths, label, slices and checks that a manifest of ours gives without the texts."""
     calls: dict[int, RecordedCall] = field(default_factory=dict)
     """By slot."""
 
@@ -42,3 +45,6 @@ class RecordedRun:
     baseline: str | None = None
     candidate: str | None = None
     judge_model: str | None = None
+    slice_names: list[str] = field(default_factory=list)
+    """What the indexes in the pairs' rows stand for."""
+    check_names: list[str] = field(default_factory=list)

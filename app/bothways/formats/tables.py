@@ -1,0 +1,132 @@
+"""Tables: finding the header among the rows, and reading CSV and TSV."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple, TextIO
+
+from bothways.errors import Invalid
+from bothways.formats.columns import Columns
+from bothways.formats.records import Placed
+from bothways.formats.text import decoded, quoted, record_limit, record_too_large
+from bothways.schemas.common import Limits
+
+ROWS_ABOVE_HEADER = 50
+MAX_COLUMNS = 16_384
+_DELIMITERS = ",\t;|"
+_SAMPLE_CHARACTERS = 2**16
+
+# The limit is one for the whole process. We bound each record ourselves.
+csv.field_size_limit(2**31 - 1)
+
+
+class Header(NamedTuple):
+    known: int
+    """How many of the required fields it names."""
+    filled: bool
+    """Whether it has several cells, unlike a title."""
+    row: int
+    cells: Sequence[str]
+
+
+def find_header(rows: Iterable[Sequence[str]], columns: Columns) -> Header:
+    """The first row that names most of the required fields."""
+    headers = (
+        Header(columns.known(cells[:MAX_COLUMNS]), sum(map(bool, cells)) > 1, row, cells)
+        for row, cells in enumerate(itertools.islice(rows, ROWS_ABOVE_HEADER + 1))
+        if any(cell.strip() for cell in cells)
+    )
+    return max(headers, key=lambda header: header[:2], default=Header(0, False, 0, []))
+
+
+def keyed_rows(
+    rows: Iterator[Placed[list[str]]], *, columns: Columns, ragged: bool
+) -> Iterator[Placed[dict[str, Any]]]:
+    """Each row after the first, which is the header, by column name."""
+    place, header = next(rows, Placed("", []))
+    names = _column_names(header, place)
+    if not names:
+        return
+    layout = columns.layout([name for name in names if name], place=place)
+    # A row may stop short of its last, optional, cells. One without an answer was cut off.
+    required = {layout.fields.get(name) for name in columns.shape.required} | {*layout.systems}
+    least = 0 if ragged else max(at for at, name in enumerate(names, 1) if name in required)
+    for place, cells in rows:
+        if cells == header or not any(cell and not cell.isspace() for cell in cells):
+            continue
+        if len(cells) < least or any(cell.strip() for cell in cells[len(names) :]):
+            advice = "Put quotes around a text that holds the separator or a line break."
+            raise Invalid(
+                f"{place}: the row has {len(cells)} cells, and the header names {len(names)}. "
+                + ("Give each column a name." if ragged else advice)
+            )
+        row = dict(itertools.zip_longest(names, cells[: len(names)], fillvalue=""))
+        row.pop("", None)
+        yield Placed(place, row)
+
+
+def _column_names(header: Sequence[str], place: str) -> list[str]:
+    names = [cell.strip().strip("\ufeff") for cell in header]
+    while names and not names[-1]:
+        names.pop()
+    if len(names) > MAX_COLUMNS:
+        raise Invalid(f"{place}: the header is past the limit of {MAX_COLUMNS:,} columns.")
+    # A first column without a name is a data frame's index, or a margin.
+    names[1:] = [name or f"column {number}" for number, name in enumerate(names[1:], 2)]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise Invalid(f"{place}: {count} columns are named {quoted(name)}. Rename one.")
+    return names
+
+
+def delimited_rows(
+    stream: BinaryIO, *, name: str, limits: Limits, columns: Columns
+) -> Iterator[Placed[dict[str, Any]]]:
+    with decoded(stream, name=name) as text:
+        sample = text.read(_SAMPLE_CHARACTERS)
+        if "\0" in sample[:2]:
+            raise Invalid(f"{name}: it is not UTF-8 text. Save the file as UTF-8.")
+        lines = list(io.StringIO(sample, newline=""))
+        headers = {
+            # Line by line, so that a quote in a title cannot swallow the header.
+            delimiter: find_header(
+                (next(csv.reader([line], delimiter=delimiter)) for line in lines), columns
+            )
+            for delimiter in _DELIMITERS
+        }
+        delimiter = max(headers, key=lambda key: (*headers[key][:2], -headers[key].row))
+        text.seek(0)
+        rows = _rows(text, headers[delimiter], delimiter, name=name, limits=limits)
+        yield from keyed_rows(rows, columns=columns, ragged=False)
+
+
+def _rows(
+    text: TextIO, header: Header, delimiter: str, *, name: str, limits: Limits
+) -> Iterator[Placed[list[str]]]:
+    for _ in range(header.row):
+        text.readline()
+    first_line, room = header.row + 1, record_limit(limits)
+
+    def lines() -> Iterator[str]:
+        nonlocal room
+        while line := text.readline(room + 1):
+            room -= len(line)
+            if room < 0:
+                raise record_too_large(f"{name}, line {first_line}", limits)
+            yield line
+
+    # Only a header typed as "task, a, b" shows that such a space is no part of the text.
+    spaced = header.filled and all(cell.startswith(" ") for cell in header.cells[1:])
+    spaced = spaced and not header.cells[0].startswith(" ")
+    reader = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=spaced)
+    try:
+        for cells in reader:
+            yield Placed(f"{name}, line {first_line}", cells)
+            first_line, room = header.row + reader.line_num + 1, record_limit(limits)
+    except csv.Error:
+        raise Invalid(
+            f"{name}, line {first_line}: a quoted cell does not end where it should. Put quotes "
+            'around the whole cell, and write each quote inside it twice ("").'
+        ) from None
