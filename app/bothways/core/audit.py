@@ -26,7 +26,7 @@ def audit(pairs: Pairs, setting: Setting, reviews: Sequence[Review] = ()) -> Aud
     """`reviews` come oldest first."""
     pairs = readable(pairs, setting)
     raw = Sliced(pairs, setting.slice_names)
-    looks = Looks(raw, setting) if setting.stop_early else None
+    looks = Looks.of(raw, setting)
     after_review, reviewed = _review(raw, setting, reviews) if reviews else (raw, None)
     tally = raw.whole.tally
     finding = finding_of(raw.whole, setting, looks)
@@ -67,9 +67,7 @@ def _review(raw: Sliced, setting: Setting, reviews: Sequence[Review]) -> tuple[S
     voted = np.isin(pairs.position, list(votes))
     return view, Reviewed(
         **vars(view.whole.tally),
-        finding=finding_of(
-            view.whole, setting, Looks(view, setting) if setting.stop_early else None
-        ),
+        finding=finding_of(view.whole, setting, Looks.of(view, setting)),
         reviewed_pairs=int(pairs.settled.sum()),
         changed_pairs=int((pairs.outcome != raw.pairs.outcome).sum()),
         both_bad=int((labels == BOTH_BAD).sum()),

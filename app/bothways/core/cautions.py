@@ -95,7 +95,7 @@ def _length_doubt(audit: Audit, *, b_leads: bool) -> str | None:
         return None
     return (
         f"At equal lengths the win rate would be {percent(controlled.value)} "
-        f"({percent(controlled.low)} to {percent(controlled.high)}), which doesn't support the lead."
+        f"({percent(controlled.low)} to {percent(controlled.high)}), which shows no such lead."
     )
 
 
@@ -112,12 +112,12 @@ def _design(audit: Audit, view: Sliced, setting: Setting) -> _Found:
     if setting.earlier_runs:
         message = (
             f"This judge has seen these cases in {counted(setting.earlier_runs, 'earlier run')}. "
-            "Running until a result pleases finds false winners: report every run, or use new cases."
+            "Running until a result pleases finds false winners: report each run or use new cases."
         )
         yield "earlier_runs", message
     if len(setting.served_models) > 1:
         message = (
-            f"The provider served several model versions ({listed(sorted(setting.served_models))}), "
+            f"Several model versions were served ({listed(sorted(setting.served_models))}), "
             "so the verdicts are not one judge's. Name a dated version and run again."
         )
         yield "served_model_changed", message

@@ -31,7 +31,7 @@ _LOWEST_ORDER_EFFECT = -0.5
 def flip_report(pairs: Pairs, setting: Setting) -> FlipRateReport:
     pairs = readable(pairs, setting)
     view = Sliced(pairs, setting.slice_names)
-    whole, grid = view.whole, _grid(pairs)
+    whole, grid = view.whole, order_grid(pairs)
     flip_rate, first_position = whole.rate(measures.flip_rate), whole.first_position_rate()
     noise = whole.rate(measures.noise_rate)
     effect = whole.moments(measures.order_effect).rate(floor=_LOWEST_ORDER_EFFECT)
@@ -59,7 +59,7 @@ def flip_report(pairs: Pairs, setting: Setting) -> FlipRateReport:
     )
 
 
-def _grid(pairs: Pairs) -> dict[str, dict[str, int]]:
+def order_grid(pairs: Pairs) -> dict[str, dict[str, int]]:
     grid = {verdict: dict.fromkeys(facts.ORDER_VERDICTS, 0) for verdict in facts.ORDER_VERDICTS}
     judged = pairs.kind[pairs.among(*facts.COMPLETE, facts.UNKNOWN)]
     rows = np.bincount(judged, minlength=len(pairs.marks)).tolist()

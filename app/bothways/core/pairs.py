@@ -119,7 +119,7 @@ class Pairs:
         listed: list[int] = np.sort(self.position[chosen])[:limit].tolist()
         return listed
 
-    def rows_at(self, positions: Sequence[int]) -> Ints:
+    def rows_at(self, positions: Sequence[int] | Ints) -> Ints:
         return self.by_position[np.searchsorted(self.position, positions, sorter=self.by_position)]
 
     def only_first(self, rows: int) -> Self:

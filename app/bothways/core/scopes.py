@@ -108,6 +108,12 @@ class Scope:
     def moments(self, measure: Measure) -> Moments:
         return self.scopes.moments(measure)[self.index]
 
+    def moments_of(self, terms: Terms) -> Moments:
+        return self.scopes.moments_of(terms)[self.index]
+
+    def crossed(self, codes: Ints, width: int) -> list[int]:
+        return self.scopes.crossed(codes, width)[self.index]
+
     def rate(self, measure: Measure) -> Rate:
         return self.moments(measure).rate()
 

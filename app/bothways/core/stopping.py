@@ -70,6 +70,10 @@ class Looks:
         self.waits_for_review = any(rule.reads_reviews for rule in self._rules or ())
         self._sequences: dict[Scopes, _Sequences] = {}
 
+    @classmethod
+    def of(cls, view: Sliced, setting: Setting) -> "Looks | None":
+        return cls(view, setting) if setting.stop_early else None
+
     @cached_property
     def stop(self) -> int | None:
         """The rows read when the stop rule was first met."""

@@ -17,7 +17,7 @@ class Weakness:
     """What `rate` counts, in words."""
     rate: Rate
     limit: float
-    """`weak` when the interval lies above it, `clear` when below."""
+    """`weak` when the interval lies above it; `clear` needs it below this plus 0.1."""
     verdict: ProbeVerdict
     sentence: str
     flip_rate: Rate
