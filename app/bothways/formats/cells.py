@@ -1,6 +1,7 @@
 """A row's values as the fields of a case. Texts pass through untouched."""
 
 import ast
+import json
 import re
 import warnings
 from collections.abc import Callable, Mapping
@@ -85,7 +86,8 @@ def _structure(cell: str, column: str) -> Any:
             value = DECODER.decode(cell)
         except ValueError:
             with warnings.catch_warnings(action="ignore"):
-                value = ast.literal_eval(cell.strip()[:_LONGEST_PYTHON_LITERAL])
+                literal = ast.literal_eval(cell.strip()[:_LONGEST_PYTHON_LITERAL])
+            value = json.loads(json.dumps(literal))
         check_value(value)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         raise Invalid(f"{quoted(column)} is {quoted(cell)}, and should be JSON.") from None

@@ -1,6 +1,7 @@
 """JSON read a value at a time, so that memory holds one record however the file is laid out."""
 
 import contextlib
+import itertools
 import json
 import math
 import re
@@ -15,6 +16,7 @@ from bothways.schemas.common import Limits
 
 MAX_DEPTH = 100
 _CHUNK = 2**18
+_MOST_KEYS_TO_TELL = 1000
 # A value that the buffer's end cuts short fails at most this far before that end.
 _LONGEST_TOKEN = 16
 # Joining files can leave a byte-order mark between two records.
@@ -132,6 +134,14 @@ class Scanner:
             if self._take(",}") == "}":
                 return
 
+    def path(self, wanted: str) -> Iterator[None]:
+        """Walk the object that starts here, and stop at the value of one key."""
+        for key in self.members():
+            if key == wanted:
+                yield
+            else:
+                self.skip()
+
     def records(self) -> Iterator[Placed[Any]]:
         """The items of the list that starts here."""
         for index in self.items():
@@ -213,14 +223,16 @@ def as_object(record: Placed[Any]) -> Placed[dict[str, Any]]:
     return record
 
 
-def first_key_among(
-    keys: Container[str], stream: BinaryIO, *, name: str, limits: Limits
-) -> str | None:
-    """Tells a kind of document by a key of the object that the file starts with."""
+def first_object_keys(
+    stream: BinaryIO, *, name: str, limits: Limits, until: Container[str] = ()
+) -> set[str]:
+    """These tell one kind of document from another. A key of `until` ends the search."""
+    keys = set()
     with scanning(stream, name=name, limits=limits) as scanner:
         if scanner.peek() == "{":
-            for key in scanner.members():
-                if key in keys:
-                    return key
-                scanner.skip()
-    return None
+            for key in itertools.islice(scanner.members(), _MOST_KEYS_TO_TELL):
+                keys.add(key)
+                if key in until:
+                    break
+                scanner.skip(levels=3)
+    return keys

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from bothways.core.inputs import PairRow
 from bothways.errors import Invalid
 from bothways.formats.inventory import CaseFacts, named_group_key
-from bothways.formats.json_stream import first_key_among, json_records
+from bothways.formats.json_stream import first_object_keys, json_records
 from bothways.formats.judge_logs import read_log
 from bothways.formats.manifest import manifest_run, read_manifest
 from bothways.formats.records import Placed, RecordedRun
@@ -18,6 +18,8 @@ from bothways.schemas.common import Limits
 
 __all__ = ["manifest_run", "pair_rows", "read_recorded", "with_cases"]
 
+_MANIFEST = {"cases", "judgements"}
+
 
 def read_recorded(stream: BinaryIO, *, name: str, limits: Limits) -> list[RecordedRun]:
     """A manifest's run, or a log's runs: one for each judge and pair of systems."""
@@ -26,7 +28,7 @@ def read_recorded(stream: BinaryIO, *, name: str, limits: Limits) -> list[Record
             f"{name}: it is not JSON. Give a manifest, an evidence bundle, or a FastChat or "
             "Arena-Hard log."
         )
-    if first_key_among(("cases", "judgements"), stream, name=name, limits=limits):
+    if _MANIFEST & first_object_keys(stream, name=name, limits=limits, until=_MANIFEST):
         return [read_manifest(stream, name=name, limits=limits)]
     return read_log(json_records(stream, name=name, limits=limits), name=name, limits=limits)
 

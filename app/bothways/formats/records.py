@@ -1,7 +1,7 @@
-"""What the readers give: cases with their place in the file, and recorded verdicts."""
+"""What the readers give: cases with their place in the file, results, and recorded verdicts."""
 
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from bothways.core.inputs import PairRow
 from bothways.schemas.cases import Case
@@ -48,3 +48,23 @@ class RecordedRun:
     slice_names: list[str] = field(default_factory=list)
     """What the indexes in the pairs' rows stand for."""
     check_names: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True, slots=True)
+class Result:
+    """One system's answer to one task, as JSON values that are checked once they are joined."""
+
+    id: str
+    task: Any
+    answer: Any
+    sample: int = 0
+    """Orders the samples of one id; equal ones stay in the file's order."""
+    prompt: Any = None
+    """What the system was sent, which stands for the task if both systems were sent the same."""
+    reference: Any = None
+    group: Any = None
+    slices: Any = None
+    checks: dict[str, Any] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
+    system: str | None = None
+    model: str | None = None
