@@ -1,6 +1,7 @@
 """Bradley-Terry ratings with a bootstrap over questions. `wins[i, j]` is i's wins over j."""
 
-from math import log
+from math import log, sqrt
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,9 @@ def fit_ratings(a: Ints, b: Ints, points: Floats, question: Ints, systems: int, 
         tables = np.ascontiguousarray((by_question @ times.T).T).reshape(-1, systems, systems)
         tables[~_has_solution(tables)] += prior
         resampled.append(_maximise(tables, strengths))
-    low, high = np.quantile(np.concatenate(resampled), [PLAIN.tail, 1 - PLAIN.tail], axis=0)
+    # Plain percentiles are too narrow for few questions; these reach as far as a padded interval.
+    tail = NormalDist().cdf(-PLAIN.width * sqrt(questions / max(1, questions - 1)))
+    low, high = np.quantile(np.concatenate(resampled), [tail, 1 - tail], axis=0)
 
     # Resampling can't show doubt that the sample never met, as in a clean sweep or one question.
     blind = (high - low < 1e-6) | (prior_used or questions < FEWEST_QUESTIONS)
@@ -102,7 +105,8 @@ def _maximise(tables: Floats, start: Floats) -> Floats:
 
 def _chances(strengths: Floats) -> Floats:
     strength = np.exp(strengths)
-    return strength[:, :, None] / (strength[:, :, None] + strength[:, None, :])
+    chances: Floats = strength[:, :, None] / (strength[:, :, None] + strength[:, None, :])
+    return chances
 
 
 def _information(games: Floats, chances: Floats) -> Floats:

@@ -21,11 +21,11 @@ FEWEST_LABELS = 10
 
 
 def corrected_score(whole: Scope, points: Floats, sampled: Flags) -> Estimated:
-    """`points` are people's (0 for A, 1 for B), on a random sample of the pairs that were judged."""
+    """`points` are people's (0 for A, 1 for B), on a random sample of the judged pairs."""
     pairs = whole.scopes.pairs
     read, judged = ~pairs.among(PENDING), ~pairs.among(PENDING, IDENTICAL)
     labels, population = int(sampled.sum()), int(judged.sum())
-    if labels < FEWEST_LABELS:
+    if not labels or labels < min(FEWEST_LABELS, population):
         return Estimated(
             reason=f"It needs {FEWEST_LABELS} labels from the calibration queue, and has {labels}. "
             "The cases' own labels serve only when every case has one, since the labelled cases "

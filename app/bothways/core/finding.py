@@ -70,6 +70,9 @@ def summary_of(tally: Tally, finding: Finding, gate: GateResult | None, setting:
     sentence = _result(tally, finding, setting)
     if doubts(tally) and finding not in ("pending", "no_evidence"):
         sentence += ", so reliability is low"
+    if setting.stop_early and tally.pending_pairs and finding != "pending":
+        judged = tally.cases - tally.pending_pairs
+        sentence += f"; it stopped early, at {judged:,} of {counted(tally.cases, 'case')}"
     if gate and gate.status in _GATE_WORDS:
         sentence += f"; the gate {_GATE_WORDS[gate.status]}"
     return f"{sentence}."

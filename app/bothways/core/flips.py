@@ -9,7 +9,7 @@ from bothways.core import pair_facts as facts
 from bothways.core.figures import FlipRateReport, LengthGapBin, Rate
 from bothways.core.finding import judge_facts
 from bothways.core.inputs import Setting
-from bothways.core.pairs import Pairs
+from bothways.core.pairs import Ints, Pairs
 from bothways.core.scopes import Scopes, Sliced
 from bothways.core.stopping import readable
 from bothways.core.wording import counted, percent, span
@@ -30,7 +30,7 @@ _LOWEST_ORDER_EFFECT = -0.5
 
 def flip_report(pairs: Pairs, setting: Setting) -> FlipRateReport:
     pairs = readable(pairs, setting)
-    view = Sliced(pairs, setting.slice_names)
+    by_length_gap, view = _by_length_gap(pairs), Sliced(pairs, setting.slice_names)
     whole, grid = view.whole, order_grid(pairs)
     flip_rate, first_position = whole.rate(measures.flip_rate), whole.first_position_rate()
     noise = whole.rate(measures.noise_rate)
@@ -55,7 +55,7 @@ def flip_report(pairs: Pairs, setting: Setting) -> FlipRateReport:
         order_effect=effect if effect.of else None,
         grid=grid,
         by_slice={name: scope.rate(measures.flip_rate) for name, scope in view.slices.items()},
-        by_length_gap=_by_length_gap(pairs),
+        by_length_gap=by_length_gap,
     )
 
 
@@ -70,13 +70,11 @@ def order_grid(pairs: Pairs) -> dict[str, dict[str, int]]:
 
 
 def _by_length_gap(pairs: Pairs) -> list[LengthGapBin]:
-    rows = np.flatnonzero(pairs.has_lengths)
-    if not len(rows):
+    if not pairs.has_lengths.any():
         return []
-    a, b = pairs.length_a[rows], pairs.length_b[rows]
-    steps = np.searchsorted(_GAP_STEPS, np.abs(b - a) / np.maximum(1, np.maximum(a, b)))
-    bins = Scopes(pairs, rows, len(_GAP_STEPS) + np.sign(b - a) * steps, len(_GAP_LABELS))
-    tallies = (bins[index].tally for index in range(bins.size))
+    # One more bin, which is not reported, takes the pairs whose lengths are not known.
+    bins = Scopes(pairs, slice(None), _gap_bins(pairs), len(_GAP_LABELS) + 1)
+    tallies = (bins[index].tally for index in range(len(_GAP_LABELS)))
     return [
         LengthGapBin(
             label=label,
@@ -95,6 +93,13 @@ def _by_length_gap(pairs: Pairs) -> list[LengthGapBin]:
             _GAP_LABELS, pairwise(_GAP_BOUNDS), tallies, strict=True
         )
     ]
+
+
+def _gap_bins(pairs: Pairs) -> Ints:
+    a, b = pairs.length_a, pairs.length_b
+    steps = np.searchsorted(_GAP_STEPS, np.abs(b - a) / np.maximum(1, np.maximum(a, b)))
+    bins = np.where(pairs.has_lengths, len(_GAP_STEPS) + np.sign(b - a) * steps, len(_GAP_LABELS))
+    return bins.astype(np.int32)
 
 
 def _summary(flip_rate: Rate, first_position: Rate, noise: Rate) -> str:

@@ -15,7 +15,6 @@ from bothways.core.sums import sums_by, total_of
 FEWEST_EACH_WAY = 10
 SMALLEST_SHARE_EACH_WAY = 0.05
 FEWEST_WINS = 5
-_NORMAL_95 = 1.959964
 
 
 def length_figures(whole: Scope, *, equalized: bool) -> LengthFigures:
@@ -47,7 +46,7 @@ def controlled_win_rate(pairs: Pairs) -> Estimated:
     weights = _fit(design, sums_by(gap_of, b_won, len(distinct)), sizes)
     chance = _logistic(design @ weights)
     covariance = np.linalg.pinv(_information(design, chance, sizes))
-    margin = _NORMAL_95 * sqrt(covariance[0, 0])
+    margin = _student_95(len(b_won) - 2) * sqrt(covariance[0, 0])
     pulls = (design @ covariance[0])[gap_of] * (b_won - chance[gap_of])
     margin = max(margin, _margin_over_groups(pulls, pairs.unit[wins]))
     low, value, high = (0.5 + tanh((weights[0] + step) / 2) / 2 for step in (-margin, 0, margin))
@@ -108,6 +107,11 @@ def _margin_over_groups(pulls: Floats, units: Ints) -> float:
         return np.inf
     squares = total_of(sums_by(units, pulls, len(sizes)) ** 2)
     return PLAIN.width * sqrt(squares * groups / (groups - 2))
+
+
+def _student_95(freedom: int) -> float:
+    """Student's 97.5% point by Fisher's expansion: within 0.001 from the 18 degrees a fit has."""
+    return 1.959964 + 2.372272 / freedom + 2.822499 / freedom**2
 
 
 def _logistic(odds: Floats) -> Floats:

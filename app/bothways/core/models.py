@@ -9,7 +9,7 @@ _BEDROCK_PREFIX = re.compile(
     r"(anthropic|meta|amazon|mistral|cohere|ai21|openai|google|qwen)\."
 )
 _PROVIDER_PREFIX = re.compile(r"^(openai|anthropic|azure|bedrock|vertex|google|ollama|groq):")
-_BEDROCK_VERSION = re.compile(r"(-v\d+)?:\d+(:\d+k)?$")
+_BEDROCK_VERSION = re.compile(r"(-v\d+)?(:\d+)?(:\d+k)?$")
 _RELEASE = re.compile(
     r"-(latest|preview|exp|instruct|chat|it|free|gguf|20\d{6}|20\d\d-\d\d-\d\d|\d\d-20\d\d"
     r"|(0[1-9]|1[0-2])-?[0-3]\d|2[3-9](0[1-9]|1[0-2])|00\d)$"
@@ -69,8 +69,10 @@ def _bare(model: str | None) -> str:
     if name.startswith("ft:"):
         name = name.split(":")[1]
     name = re.sub(r"(-v\d+)?@.*$", "", name)
-    name = _BEDROCK_VERSION.sub("", _BEDROCK_PREFIX.sub("", name))
-    name = re.sub(r"[\s._:]+", "-", name).removeprefix("meta-").replace("gpt-35", "gpt-3-5")
+    if _BEDROCK_PREFIX.match(name):
+        name = _BEDROCK_VERSION.sub("", _BEDROCK_PREFIX.sub("", name))
+    name = re.sub(r"[\s._:]+", "-", name).removeprefix("meta-")
+    name = name.replace("gpt-35", "gpt-3-5").replace("chatgpt-", "gpt-")
     while (shorter := _RELEASE.sub("", name)) != name:
         name = shorter
     return name
@@ -82,7 +84,7 @@ def _identity(name: str) -> tuple[frozenset[str], list[str]]:
     # claude-sonnet-4-0 is an alias of claude-sonnet-4.
     while len(numbers) > 1 and numbers[-1] == "0":
         numbers.pop()
-    words = set(re.findall(r"[a-z]+", name))
+    words = set(re.findall(r"[^\W\d]+", name))
     if words & {"haiku", "sonnet", "opus"}:
         words.add("claude")
     return frozenset(words), numbers

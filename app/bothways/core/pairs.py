@@ -70,12 +70,12 @@ class Pairs:
                 numbers = column if code is None else map(code.__getitem__, column)
                 part.append(np.fromiter(numbers, np.int32, len(chunk)))
         position, unit, kind, length_a, length_b, label, slice_set, check_set = (
-            np.concatenate(part) for part in parts
+            np.concatenate(parts.pop(0)) for _ in codes
         )
         facts = np.fromiter(map(facts_of, kinds), _FACTS, len(kinds))
         return cls(
             position=position,
-            unit=np.unique(unit, return_inverse=True)[1].astype(np.int32),
+            unit=numbered(unit)[1],
             kind=kind,
             outcome=facts["outcome"].astype(np.int8)[kind],
             settled=np.zeros(len(kind), bool),
@@ -129,6 +129,17 @@ class Pairs:
         kind, outcome = self.kind.copy(), self.outcome.copy()
         kind[rows:], outcome[rows:] = 0, PENDING
         return replace(self, kind=kind, outcome=outcome)
+
+
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys and each key's place among them, in half the memory of `np.unique`."""
+    order = np.argsort(keys)
+    keys = keys[order]
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    places = np.empty(len(keys), np.int32)
+    places[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    return keys[is_new], places
 
 
 def _numbering() -> defaultdict[str, int]:

@@ -136,7 +136,7 @@ def _ratings(
         [[number.get(row.baseline, -1), number.get(row.candidate, -1)] for row in table]
     )
     points, rated, _ = measures.score(pairs)
-    games = rated & (sides >= 0).all(axis=1)[couple_of]
+    games = rated & (sides.min(axis=1) >= 0)[couple_of]
     a, b = sides[couple_of[games]].T
     fit = fit_ratings(a, b, points[games], pairs.unit[games], len(number), seed)
     figures = zip(fit.ratings.tolist(), fit.low.tolist(), fit.high.tolist(), strict=True)

@@ -15,7 +15,7 @@ from bothways.core.figures import Rate, Tally
 from bothways.core.inputs import unpack_slices
 from bothways.core.intervals import Moments
 from bothways.core.measures import Counted, Measure, Terms
-from bothways.core.pairs import Floats, Ints, Pairs
+from bothways.core.pairs import Floats, Ints, Pairs, numbered
 from bothways.core.sums import sums_by
 
 
@@ -25,13 +25,14 @@ class Scopes:
     def __init__(self, pairs: Pairs, rows: Ints | slice, scope: Ints, size: int) -> None:
         """Row `rows[i]` belongs to the set `scope[i]`."""
         self.pairs, self.size = pairs, size
-        self._rows, self._scope = rows, scope
+        self._rows, self._scope = rows, scope.astype(np.int32, copy=False)
         self._cell: Ints | None = None
-        self.cell_scope, self.cell_unit = scope, pairs.unit[rows]
+        self.cell_scope: Ints = self._scope
+        self.cell_unit = pairs.unit[rows]
         if pairs.groups < len(pairs):
-            keys = scope.astype(np.int64) * pairs.groups + self.cell_unit
-            cells, self._cell = np.unique(keys, return_inverse=True)
-            self.cell_scope, self.cell_unit = np.divmod(cells, pairs.groups)
+            cells, self._cell = numbered(scope.astype(np.int64) * pairs.groups + self.cell_unit)
+            self.cell_scope = (cells // pairs.groups).astype(np.int32)
+            self.cell_unit = (cells % pairs.groups).astype(np.int32)
         self._moments: dict[Measure, list[Moments]] = {}
         self._counts: dict[Counted, list[int]] = {}
 
@@ -169,16 +170,16 @@ class Sliced:
 
 
 def whole_of(pairs: Pairs) -> Scope:
-    return Scopes(pairs, slice(None), np.zeros(len(pairs), np.intp), 1)[0]
+    return Scopes(pairs, slice(None), np.zeros(len(pairs), np.int32), 1)[0]
 
 
 def spread(set_of_row: Ints, members: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
     """Each row once for every member of its set, and those members."""
-    sizes = np.fromiter(map(len, members), np.intp, len(members))
-    flat = np.fromiter(chain.from_iterable(members), np.intp)
+    sizes = np.fromiter(map(len, members), np.int32, len(members))
+    flat = np.fromiter(chain.from_iterable(members), np.int32)
     row_sizes = sizes[set_of_row]
     shift = np.cumsum(sizes)[set_of_row] - np.cumsum(row_sizes)
-    rows = np.repeat(np.arange(len(set_of_row)), row_sizes)
+    rows = np.repeat(np.arange(len(set_of_row), dtype=np.int32), row_sizes)
     return rows, flat[np.arange(len(rows)) + shift[rows]]
 
 

@@ -65,9 +65,9 @@ class Looks:
     def __init__(self, view: Sliced, setting: Setting) -> None:
         self._view = view
         self.cases_read = len(view.pairs) - view.whole.pairs_with(PENDING)
-        self._rules = rules_of(setting.gate, setting.slice_names) if setting.gate else None
+        self.rules = rules_of(setting.gate, setting.slice_names) if setting.gate else None
         # Reviews come after the run, and could overturn whatever it had stopped on.
-        self.waits_for_review = any(rule.reads_reviews for rule in self._rules or ())
+        self.waits_for_review = any(rule.reads_reviews for rule in self.rules or ())
         self._sequences: dict[Scopes, _Sequences] = {}
 
     @classmethod
@@ -79,13 +79,14 @@ class Looks:
         """The rows read when the stop rule was first met."""
         if self.waits_for_review:
             return None
-        if self._rules is None:
+        if self.rules is None:
             lead = self._lead
             return _first(lead.ends[lead.holds | lead.fails])
         holding = np.zeros(self.cases_read + 1, np.int64)
         failed = np.zeros(self.cases_read + 1, bool)
         for track in self._tracks.values():
-            holding[track.ends] += np.diff(track.holds.astype(np.int64), prepend=0)
+            holding[track.ends] += track.holds
+            holding[track.ends[1:]] -= track.holds[:-1]
             failed[track.ends] |= track.fails
         return _first(np.flatnonzero(failed | (np.cumsum(holding) == len(self._tracks))))
 
@@ -110,7 +111,7 @@ class Looks:
 
     @cached_property
     def _tracks(self) -> dict[Rule, _Track]:
-        return {rule: self._track(rule, self._view.scope(rule.slice)) for rule in self._rules or ()}
+        return {rule: self._track(rule, self._view.scope(rule.slice)) for rule in self.rules or ()}
 
     def _track(self, rule: Rule, scope: Scope) -> _Track:
         if rule.name == "max_check_regressions":
