@@ -1,7 +1,6 @@
 """Bradley-Terry ratings with a bootstrap over questions. `wins[i, j]` is i's wins over j."""
 
 from math import log, sqrt
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -49,15 +48,14 @@ def fit_ratings(a: Ints, b: Ints, points: Floats, question: Ints, systems: int, 
         tables = np.ascontiguousarray((by_question @ times.T).T).reshape(-1, systems, systems)
         tables[~_has_solution(tables)] += prior
         resampled.append(_maximise(tables, strengths))
-    # Plain percentiles are too narrow for few questions; these reach as far as a padded interval.
-    tail = NormalDist().cdf(-PLAIN.width * sqrt(questions / max(1, questions - 1)))
-    low, high = np.quantile(np.concatenate(resampled), [tail, 1 - tail], axis=0)
+    # Their spread is steadier than their outer percentiles, which a few resamples decide.
+    error = np.concatenate(resampled).std(axis=0) * sqrt(questions / max(1, questions - 1))
 
     # Resampling can't show doubt that the sample never met, as in a clean sweep or one question.
-    blind = (high - low < 1e-6) | (prior_used or questions < FEWEST_QUESTIONS)
+    blind = (error < 1e-6) | (prior_used or questions < FEWEST_QUESTIONS)
     information = _information(wins + wins.mT, _chances(strengths[None]))[0]
-    margin = blind * PLAIN.width * np.sqrt(np.diag(np.linalg.inv(information)) - 1 / systems)
-    low, high = np.minimum(low, strengths - margin), np.maximum(high, strengths + margin)
+    error = np.maximum(error, blind * np.sqrt(np.diag(np.linalg.inv(information)) - 1 / systems))
+    low, high = strengths - PLAIN.width * error, strengths + PLAIN.width * error
     ratings, low, high = (MEAN_RATING + POINTS_PER_LOG * end for end in (strengths, low, high))
     return Fit(ratings, low, high, prior_used)
 
