@@ -47,8 +47,10 @@ def fields_of(row: Mapping[str, Any], layout: Layout, *, from_table: bool) -> di
         value = _in_cell("answer", column, row[column]) if from_table else row[column]
         fields.setdefault("answers", {})[system] = value
     for column, (check, side) in layout.checks.items():
-        if (passed := flag(row[column], column=column)) is not None:
-            fields.setdefault("checks", {}).setdefault(check, {})[side] = passed
+        if (passed := _flag(row[column], column=column)) is not None:
+            checks = fields.setdefault("checks", {})
+            earlier = checks[check] if isinstance(checks.get(check), dict) else {}
+            checks[check] = {**earlier, side: passed} if side else passed
     for column, key in layout.metadata.items():
         if not from_table:
             fields.setdefault("metadata", {}).setdefault(key, row[column])
@@ -62,8 +64,7 @@ def _in_cell(name: str, column: str, cell: str) -> Any:
         raise Invalid(f"{quoted(column)} {cell.cause}")
     if name == "task" and not cell.strip():
         raise Invalid(
-            f"{quoted(column)} is empty. Give each row its task, also under a merged cell, and "
-            "remove rows that are no cases."
+            f"{quoted(column)} is empty. Give each row its task, and remove rows that are no cases."
         )
     if name in ("id", "group", "label"):
         return cell.strip()
@@ -114,7 +115,7 @@ def slices_in(value: Any) -> Any:
     return [name.strip() for name in _SLICE_SEPARATOR.split(value) if name.strip()]
 
 
-def flag(value: Any, *, column: str) -> bool | None:
+def _flag(value: Any, *, column: str) -> bool | None:
     word = "" if value is None else str(value).strip().lower()
     if word and word not in _FLAGS:
         raise Invalid(f"{quoted(column)} is {quoted(value)}, and should be true or false.")
@@ -126,7 +127,7 @@ def _checks(value: Any) -> Any:
     if not isinstance(checks, dict):
         raise Invalid(f'"checks" is {quoted(value)}, and should be an object of checks by name.')
     return {
-        name: dict(result) if isinstance(result, dict) else flag(result, column=name)
+        name: result if isinstance(result, dict) else _flag(result, column=name)
         for name, result in checks.items()
         if result is not None
     }

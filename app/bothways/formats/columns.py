@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from bothways.errors import Invalid
 from bothways.formats.text import listed, quoted
 
+MAX_COLUMNS = 1000
 _ANSWER_WORDS = ("answer", "response", "output", "completion")
 
 
@@ -40,12 +41,18 @@ _OPTIONAL = ("id", "reference", "group", "slices", "metadata")
 # Lost to a slip of the finger, these would change the figures without a word.
 _GUARDED = ("reference", "group", "slices", "label", "checks")
 _CHECK_COLUMN = re.compile(r"checks?[.:_ ](.+)[.:_ ]([ab])", re.IGNORECASE)
+_ONE_SIDED_CHECK_COLUMN = re.compile(r"checks?[.:] *(.+)", re.IGNORECASE)
 _SYSTEM_COLUMN = re.compile(r"(?:answers?|responses?|outputs?)[.:_ ] *(.+)", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def squeezed(column: str) -> str:
     return _NOT_A_LETTER.sub("", column).casefold()
+
+
+def check_width(columns: Sequence[str], *, place: str) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise Invalid(f"{place}: it is past the limit of {MAX_COLUMNS:,} columns or keys.")
 
 
 @dataclass(frozen=True)
@@ -69,8 +76,8 @@ RESULT = Shape(("task", "answer"), (*_OPTIONAL, "checks"))
 class Layout:
     fields: dict[str, str] = field(default_factory=dict)
     """Each field's column."""
-    checks: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The check and the side that a column holds."""
+    checks: dict[str, tuple[str, str | None]] = field(default_factory=dict)
+    """The check that a column holds, and the side, which a result file does not name."""
     systems: dict[str, str] = field(default_factory=dict)
     """The system whose answers a column holds."""
     metadata: dict[str, str] = field(default_factory=dict)
@@ -84,6 +91,7 @@ class Columns:
 
     def __init__(self, shape: Shape, mapping: Mapping[str, str] | None) -> None:
         self.shape = shape
+        self._found: set[str] = set()
         self._mapping = {name.strip().lower(): column for name, column in (mapping or {}).items()}
         for name in self._mapping:
             if name not in shape.fields:
@@ -112,15 +120,18 @@ class Columns:
         return len(found.intersection(self.shape.required))
 
     def layout(self, columns: Sequence[str], *, place: str) -> Layout:
+        check_width(columns, place=place)
         try:
-            return self._layout(columns)
+            layout = self._layout(columns)
         except Invalid as error:
             raise Invalid(f"{place}: {error} Found: {listed(columns)}.") from None
+        self._found.update(layout.fields)
+        return layout
 
-    def check_mapping_was_used(self, layouts: Iterable[Layout], *, name: str) -> None:
-        used = {found for layout in layouts for found in layout.fields}
+    def check_mapping_was_used(self, *, name: str) -> None:
+        """Only once the file is read, since an optional key may be on few of its lines."""
         for wanted, column in self._mapping.items():
-            if column and wanted not in used:
+            if column and wanted not in self._found:
                 raise Invalid(f"{name}: --map names {quoted(column)}, which the file lacks.")
 
     def _layout(self, columns: Sequence[str]) -> Layout:
@@ -171,8 +182,13 @@ class Columns:
 
     def _place_other(self, column: str, layout: Layout) -> None:
         fields = self.shape.fields
-        if "label" in fields and (check := _CHECK_COLUMN.fullmatch(column.strip())):
+        if "a" in fields and (check := _CHECK_COLUMN.fullmatch(column.strip())):
             layout.checks[column] = (check[1], check[2].lower())
+            return
+        if "checks" in fields and (check := _ONE_SIDED_CHECK_COLUMN.fullmatch(column.strip())):
+            if "a" in fields:
+                raise Invalid(f'{quoted(column)} names no side. End its name with ".a" or ".b".')
+            layout.checks[column] = (check[1], None)
             return
         system = _SYSTEM_COLUMN.fullmatch(column.strip())
         if system and "answers" in fields and "answers" not in layout.fields:
@@ -180,7 +196,7 @@ class Columns:
             return
         for name in _GUARDED:
             is_open = name in fields and name not in layout.fields and name not in self._mapping
-            if is_open and _one_slip_apart(squeezed(column), name):
+            if is_open and any(_one_slip_apart(squeezed(column), name + s) for s in ("", "s")):
                 raise Invalid(
                     f'{quoted(column)} looks like a misspelt "{name}". Rename it, or keep it as '
                     f"metadata with --map {name}= (and nothing after the sign)."

@@ -126,7 +126,7 @@ def _wanted_keys(scanner: Scanner, model: type[Response]) -> dict[str, Any]:
         if key in model.model_fields:
             found[key] = scanner.value()
         else:
-            scanner.skip(levels=3 if key == "samples" else 1)
+            scanner.skip()
     return found
 
 

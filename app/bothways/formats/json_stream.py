@@ -100,14 +100,19 @@ class Scanner:
         self._advance(end)
         return value
 
-    def skip(self, levels: int = 2) -> None:
-        """Pass over a value that may be larger than a record."""
+    def skip(self, depth: int = 0) -> None:
+        """Pass over a value, piece by piece where it is larger than the buffer."""
         opening = self.peek()
-        if levels and opening in ("[", "{"):
-            for _ in self.items() if opening == "[" else self.members():
-                self.skip(levels - 1)
-        else:
+        if opening not in ("[", "{"):
             self.value()
+            return
+        if depth >= MAX_DEPTH:
+            raise Invalid(f"{self.place}: {_TOO_DEEP}.")
+        with contextlib.suppress(ValueError, RecursionError):
+            self._advance(DECODER.raw_decode(self._buffer, self._at)[1])
+            return
+        for _ in self.items() if opening == "[" else self.members():
+            self.skip(depth + 1)
 
     def items(self) -> Iterator[int]:
         self._take("[")
@@ -234,5 +239,5 @@ def first_object_keys(
                 keys.add(key)
                 if key in until:
                     break
-                scanner.skip(levels=3)
+                scanner.skip()
     return keys

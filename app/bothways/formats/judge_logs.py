@@ -173,8 +173,7 @@ def _failed(call: RecordedCall | None) -> str:
     reply = (call.reply or "").strip() if call else ""
     if not reply:
         return marks.mark_of("unknown")
-    reason = "provider_error" if reply.endswith(FAILED_CALL) else "unparseable"
-    return marks.mark_of("unknown", reason)
+    return marks.REASON_MARKS["provider_error" if reply.endswith(FAILED_CALL) else "unparseable"]
 
 
 def _call(prompt: Any, reply: Any) -> RecordedCall | None:

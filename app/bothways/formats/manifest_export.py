@@ -4,8 +4,8 @@
 reader ignores, each pair of the experiment has an entry with whatever else its audit needs.
 """
 
-import itertools
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
@@ -30,7 +30,7 @@ from bothways.schemas.cases import CaseId, CheckResult
 from bothways.schemas.common import Limits, Name, Request, validated
 
 EXTRA_KEY = "bothways_pairs"
-_RECORDS_A_CHUNK = 1000
+_CHUNK_BYTES = 2**20
 _STATES = {marks.PENDING: "pending", marks.IDENTICAL: "identical", marks.UNSCHEDULED: "unscheduled"}
 _STATE_MARKS = {state: mark for mark, state in _STATES.items()}
 
@@ -46,27 +46,36 @@ def write_manifest(
 ) -> Iterator[bytes]:
     """Slices and checks are written where their names are given."""
     # One reading, since the pairs of a running experiment would change between two.
-    rows = list(pairs())
-    judged = [(case_id, row.marks) for case_id, row in rows if _is_judged(row.marks)]
-    yield b'{"cases":['
-    yield from _joined(case_id for case_id, _ in judged)
-    yield b'],\n"judgements":['
-    yield from _joined(
-        {"case": case_id, "order": marks.order_of(slot), "repeat": marks.repeat_of(slot)}
-        | _verdict(pair_marks[slot])
-        for case_id, pair_marks in judged
-        for slot in range(2 * repeats)
-    )
-    yield b'],\n"%b":[' % EXTRA_KEY.encode()
-    yield from _joined(_entry(case_id, row, slice_names, check_names) for case_id, row in rows)
-    yield b"]}\n"
+    with _List() as cases, _List() as judgements, _List() as entries:
+        for case_id, row in pairs():
+            entries.append(_entry(case_id, row, slice_names, check_names))
+            if _is_judged(row.marks):
+                cases.append(case_id)
+                for slot in range(2 * repeats):
+                    call = {"order": marks.order_of(slot), "repeat": marks.repeat_of(slot)}
+                    judgements.append({"case": case_id, **call, **_verdict(row.marks[slot])})
+        yield from cases.chunks(b'{"cases":[')
+        yield from judgements.chunks(b'],\n"judgements":[')
+        yield from entries.chunks(b'],\n"%b":[' % EXTRA_KEY.encode())
+        yield b"]}\n"
 
 
-def _joined(values: Iterator[object]) -> Iterator[bytes]:
-    separator = b"\n"
-    while chunk := list(itertools.islice(values, _RECORDS_A_CHUNK)):
-        yield separator + b",\n".join(map(orjson.dumps, chunk))
-        separator = b",\n"
+class _List(tempfile.SpooledTemporaryFile[bytes]):
+    """The items of a JSON list, on disk once they are many."""
+
+    def __init__(self) -> None:
+        super().__init__(max_size=_CHUNK_BYTES)
+        self._separator = b"\n"
+
+    def append(self, item: object) -> None:
+        self.write(self._separator + orjson.dumps(item))
+        self._separator = b",\n"
+
+    def chunks(self, opening: bytes) -> Iterator[bytes]:
+        yield opening
+        self.seek(0)
+        while chunk := self.read(_CHUNK_BYTES):
+            yield chunk
 
 
 def _is_judged(pair_marks: str) -> bool:

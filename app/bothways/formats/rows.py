@@ -18,7 +18,8 @@ from bothways.schemas.common import Limits
 Format = Literal["json", "zip", "delimited"]
 Record = Placed[dict[str, Any]]
 
-_MOST_LAYOUTS = 1000
+_MOST_LAYOUTS = 256
+_LONGEST_KEYS = 2**16
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as a plain .xlsx",
     b"\x1f\x8b": "compressed with gzip. Unpack it first",
@@ -61,8 +62,9 @@ def read_fields(
         keys = tuple(row)
         if (layout := layouts.get(keys)) is None:
             layout = columns.layout(keys, place=with_id(place, row))
-            if len(layouts) < _MOST_LAYOUTS:
-                layouts[keys] = layout
+            if len(layouts) == _MOST_LAYOUTS or sum(map(len, keys)) > _LONGEST_KEYS:
+                layouts.clear()
+            layouts[keys] = layout
         try:
             fields = fields_of(row, layout, from_table=kind != "json")
             if layout.holds_conversations:
@@ -74,7 +76,7 @@ def read_fields(
         raise Invalid(
             f"{name}: there are no cases. Give at least one, with {listed(columns.shape.required)}."
         )
-    columns.check_mapping_was_used(layouts.values(), name=name)
+    columns.check_mapping_was_used(name=name)
 
 
 def with_id(place: str, row: dict[str, Any]) -> str:

@@ -13,6 +13,10 @@ from bothways.formats.text import decoded, opened, quoted
 
 MAX_SPEC_CHARACTERS = 2**20
 _TOML_START = re.compile(r"""^\s*(\[[\w."' *-]+\]|[\w."'-]+\s*=)""", re.MULTILINE)
+# tomllib takes time and memory by the square of a dotted key's length.
+_LONG_TOML_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}"""
+)
 
 
 def read_spec(path: Path) -> dict[str, Any]:
@@ -21,6 +25,8 @@ def read_spec(path: Path) -> dict[str, Any]:
         text = file.read(MAX_SPEC_CHARACTERS + 1)
     if len(text) > MAX_SPEC_CHARACTERS:
         raise TooLarge(f"{path}: it is past the limit of {MAX_SPEC_CHARACTERS:,} characters.")
+    if not text.strip():
+        raise Invalid(f"{path}: it is empty. Write the settings, or leave out --spec.")
     language = _language(path, text)
     try:
         spec = _as_json(_parse(language, text))
@@ -46,6 +52,8 @@ def _language(path: Path, text: str) -> str:
 
 def _parse(language: str, text: str) -> Any:
     if language == "TOML":
+        if _LONG_TOML_KEY.search(text):
+            raise ValueError("a dotted key is nested too deeply")
         return tomllib.loads(text)
     if language == "JSON":
         return json.loads(text, object_pairs_hook=object_without_repeats)

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
 from bothways.errors import Invalid
-from bothways.formats.columns import Columns
+from bothways.formats.columns import MAX_COLUMNS, Columns, check_width
 from bothways.formats.records import Placed
 from bothways.formats.text import decoded, quoted, record_limit, record_too_large
 from bothways.schemas.common import Limits
 
 ROWS_ABOVE_HEADER = 50
-MAX_COLUMNS = 16_384
 _DELIMITERS = ",\t;|"
 _SAMPLE_CHARACTERS = 2**16
 
@@ -71,11 +70,11 @@ def _column_names(header: Sequence[str], place: str) -> list[str]:
     names = [cell.strip().strip("\ufeff") for cell in header]
     while names and not names[-1]:
         names.pop()
-    if len(names) > MAX_COLUMNS:
-        raise Invalid(f"{place}: the header is past the limit of {MAX_COLUMNS:,} columns.")
-    # A first column without a name is a data frame's index, or a margin.
-    names[1:] = [name or f"column {number}" for number, name in enumerate(names[1:], 2)]
-    for name, count in Counter(names).items():
+    check_width(names, place=place)
+    # First columns without a name are a data frame's index, or a margin.
+    margin = next((index for index, name in enumerate(names) if name), 0)
+    names[margin:] = [name or f"column {n}" for n, name in enumerate(names[margin:], margin + 1)]
+    for name, count in Counter(names[margin:]).items():
         if count > 1:
             raise Invalid(f"{place}: {count} columns are named {quoted(name)}. Rename one.")
     return names

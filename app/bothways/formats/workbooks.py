@@ -9,23 +9,25 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.archives import ZipFile, damage_refused, open_archive
 from bothways.formats.cells import Doubtful
-from bothways.formats.columns import Columns
+from bothways.formats.columns import MAX_COLUMNS, Columns
 from bothways.formats.records import Placed
 from bothways.formats.tables import Header, find_header, keyed_rows
 from bothways.formats.text import listed, quoted
 from bothways.schemas.common import Limits
 
 MAX_ROWS = 1_048_576
-MAX_COLUMNS = 1000
 _MOST_GROWTH = 100
 _MOST_TAGS_IN_ONE_PIECE = 500_000
 _CHUNK_BYTES = 2**18
 _LEAST_BYTES_A_CELL = 16
 _ESCAPED_CHARACTER = re.compile(r"_x(00[01][0-9A-Fa-f]|005F)_")
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_LONGEST_MERGE = 64
 _PLAIN_NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 
 # They are about styles and extensions that it would drop on saving, and we only read.
@@ -81,6 +83,19 @@ class _Workbook:
             self._stream, read_only=True, data_only=computed, keep_links=False
         )
 
+    def merges(self, title: str, *, width: int) -> dict[int, dict[int, int]]:
+        """For each row that starts merged cells: their last row, by column from 0."""
+        merges: dict[int, dict[int, int]] = {}
+        # openpyxl keeps them only when it loads a whole sheet into memory.
+        with self._typed[title]._get_source() as part:
+            text = b""
+            while chunk := part.read(_CHUNK_BYTES):
+                text = text[-_LONGEST_MERGE:] + chunk
+                for letters, first, last in _MERGE.findall(text):
+                    if (column := column_index_from_string(letters.decode())) <= width:
+                        merges.setdefault(int(first), {})[column - 1] = int(last)
+        return merges
+
     def rows(self, title: str, *, width: int) -> Iterator[list[str]]:
         """openpyxl gives a formula or its result, so the first formula opens a second reading."""
         results = None
@@ -115,8 +130,15 @@ def _placed(
 ) -> Iterator[Placed[list[str]]]:
     width = max((number for number, cell in enumerate(header.cells, 1) if cell), default=1)
     room = limits.max_upload_bytes
+    merges = workbook.merges(title, width=width)
+    carried: dict[int, tuple[int, str]] = {}
     for number, cells in enumerate(workbook.rows(title, width=width), 1):
         place = f"{sheet}, row {number}"
+        for column, (last, text) in carried.items() if any(cells) else ():
+            if number <= last:
+                cells[column] = text
+        if number > header.row + 1:
+            carried |= {at: (last, cells[at]) for at, last in merges.get(number, {}).items()}
         # Any number of cells can point at one shared text.
         room -= sum(map(len, cells)) + _LEAST_BYTES_A_CELL * width
         if number > MAX_ROWS:
