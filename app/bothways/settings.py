@@ -78,6 +78,16 @@ class Settings(BaseSettings, Limits):
     def folder(self) -> Path:
         return self.data_dir.expanduser().absolute()
 
+    def private_folder(self) -> Path:
+        """The data directory, made if need be, and closed to all but its owner."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if self.folder.stat().st_uid == os.getuid():
+                self.folder.chmod(0o700)
+        except OSError as error:
+            raise Invalid(f"The data directory {self.folder}: {error.strerror}.") from None
+        return self.folder
+
     @cached_property
     def config_file(self) -> ConfigFile:
         path = self.config or self.folder / "config.toml"

@@ -1,8 +1,11 @@
 """The rules that a gate can declare."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from bothways.errors import Invalid
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, le=2**31, strict=True)]
@@ -30,3 +33,11 @@ class Gate(Rules):
     """The rules for the whole experiment, and for slices by name or `*` for each."""
 
     slices: dict[str, Rules] = {}
+
+    def require_slices(self, slice_names: Sequence[str]) -> None:
+        """Refuse a rule for a slice that no case has: it would guard nothing."""
+        for name in self.slices:
+            if name in slice_names or (name == EVERY_SLICE and slice_names):
+                continue
+            known = ", ".join(slice_names[:20]) or "none"
+            raise Invalid(f'"gate.slices": no case is in the slice "{name}". The slices: {known}.')

@@ -106,6 +106,7 @@ class Inventory:
     def __init__(self, limits: Limits) -> None:
         self.facts = CaseFacts(limits)
         self.content_bytes = 0
+        self.to_judge = 0
         self._limits = limits
         self._spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
         self._digest = hashlib.sha256()
@@ -158,6 +159,16 @@ class Inventory:
             case_id, _, content = line.partition(b"\t")
             yield FrozenCase(orjson.loads(case_id), content[:-1])
 
+    def calls(self, repeats: int, noise_sample: float = 0) -> int:
+        return 2 * (repeats * self.to_judge + self._noise_cases(noise_sample))
+
+    def turns(self, seed: int) -> Sequence[int]:
+        """For each position, its place in the run order."""
+        turns = array("i", [0]) * len(self)
+        for turn, position in enumerate(self.run_order(seed)):
+            turns[position] = turn
+        return turns
+
     def run_order(self, seed: int) -> Sequence[int]:
         if len(self) == 1:
             return [0]
@@ -174,11 +185,14 @@ class Inventory:
             unit, length_a, length_b = self._numbers[3 * position : 3 * position + 3]
             yield PairRow(position, unit, pair_marks, length_a, length_b, label, slices, checks)
 
+    def _noise_cases(self, share: float) -> int:
+        return min(self.to_judge, max(1, round(share * self.to_judge))) if share else 0
+
     def _noise_positions(self, seed: int, share: float) -> set[int]:
         if not share:
             return set()
         judged = np.flatnonzero([words[0] == marks.PENDING for words in self._words])
-        chosen = np.argsort(draws(seed, "noise", judged))[: max(1, round(share * len(judged)))]
+        chosen = np.argsort(draws(seed, "noise", judged))[: self._noise_cases(share)]
         return set(judged[chosen].tolist())
 
     def _content(self, case: Case) -> bytes:
@@ -222,6 +236,7 @@ class Inventory:
         self._spool.write(line)
         self._digest.update(line)
         self.content_bytes += len(content)
+        self.to_judge += row.marks == marks.PENDING
         self._numbers.extend((row.unit, row.length_a, row.length_b))
         words = (row.marks, row.label, row.slices, row.checks)
         self._words.append(self._distinct_words.setdefault(words, words))

@@ -46,7 +46,7 @@ def requests_for(plan: Plan, content: bytes) -> dict[Order, CallRequest]:
 
 
 def sampling_settings(plan: Plan) -> dict[str, Any]:
-    if plan.api == "rule":
+    if plan.api in ("rule", "imported"):
         return {}
     limit = "max_tokens" if plan.api == "anthropic" else "max_completion_tokens"
     settings: dict[str, Any] = {limit: plan.judge.max_tokens}

@@ -1,0 +1,78 @@
+"""What goes through Redis: batch ids as RQ jobs, and wake-ups. Losing any of it loses no work."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from redis import Redis, RedisError
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from bothways.errors import Invalid
+
+log = logging.getLogger(__name__)
+
+JOB = "bothways_workers.jobs.judge_batch"
+QUEUES = ("single", "bulk")
+SETTLED = "bothways:settled"
+"""Carries the id of an experiment that is no longer queued or running, for those who wait."""
+HALTED = "bothways:halted"
+"""Carries the id of an experiment on which no further call may start, for the workers."""
+
+SOCKET_TIMEOUT_SECONDS = 2.0
+
+
+def redis_client(url: str, *, timeout_seconds: float = SOCKET_TIMEOUT_SECONDS) -> Redis:
+    try:
+        return Redis.from_url(
+            url, socket_timeout=timeout_seconds, socket_connect_timeout=SOCKET_TIMEOUT_SECONDS
+        )
+    except ValueError:
+        raise Invalid(
+            "BOTHWAYS_REDIS_URL should look like redis://:password@host:6379/0. "
+            "Leave it unset for the embedded Redis."
+        ) from None
+
+
+class Dispatcher:
+    """When Redis is down, these do nothing: the sweeper and polling make up for it."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.redis = redis_client(url)
+        self.queues = {
+            name: Queue(name, connection=self.redis, serializer=JSONSerializer) for name in QUEUES
+        }
+
+    def enqueue(self, jobs: Sequence[tuple[str, str]]) -> None:
+        """Each job is a batch's id and its lane. Call this after the commit that queued them."""
+        try:
+            for name, queue in self.queues.items():
+                prepared = [
+                    Queue.prepare_data(
+                        JOB, (batch_id,), job_id=batch_id, timeout=-1, result_ttl=0, failure_ttl=60
+                    )
+                    for batch_id, lane in jobs
+                    if (lane == "single") == (name == "single")
+                ]
+                if prepared:
+                    queue.enqueue_many(prepared)
+        except RedisError as error:
+            log.warning("Redis took no jobs; the sweeper will queue them: %s", type(error).__name__)
+
+    def queued_ids(self) -> set[str]:
+        return {job_id for queue in self.queues.values() for job_id in queue.get_job_ids()}
+
+    def announce(self, experiment_ids: Iterable[str], *, halted: bool = False) -> None:
+        try:
+            for experiment_id in experiment_ids:
+                if halted:
+                    self.redis.publish(HALTED, experiment_id)
+                self.redis.publish(SETTLED, experiment_id)
+        except RedisError as error:
+            log.warning("Redis took no wake-up: %s", type(error).__name__)
+
+    def is_up(self) -> bool:
+        try:
+            return bool(self.redis.ping())
+        except RedisError:
+            return False

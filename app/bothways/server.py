@@ -1,0 +1,51 @@
+"""The HTTP application, assembled from the API's and the dashboard's routes."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from bothways.api import comparisons, experiments, health, judges, openapi, problems, results
+from bothways.services.audits import ReportCache
+from bothways.services.backend import Backend
+from bothways.services.waiting import Waiters
+
+# Routes are tried in turn, so the polled ones come first.
+ROUTERS = (
+    results.router,
+    comparisons.router,
+    experiments.router,
+    judges.router,
+    health.router,
+)
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = FastAPI(
+        title="bothways",
+        summary="Pairwise LLM judging in both orders.",
+        version=version("bothways"),
+        lifespan=_lifespan,
+        # Both pages would load scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.backend = backend
+    app.state.reports = ReportCache(backend)
+    app.state.waiters = Waiters(backend)
+    app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
+    problems.install(app)
+    for router in ROUTERS:
+        app.include_router(router)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    listening = asyncio.create_task(app.state.waiters.listen())
+    yield
+    listening.cancel()

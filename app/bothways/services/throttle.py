@@ -1,0 +1,22 @@
+"""A team's request rate, counted in Redis so that all API processes share it."""
+
+from contextlib import suppress
+
+from redis import RedisError
+
+from bothways.errors import Throttled
+from bothways.services.backend import Backend
+
+
+def count_request(*, backend: Backend, team_id: str, per_minute: int) -> None:
+    """While Redis is down nothing is counted: a limit is no reason to refuse everyone."""
+    key = f"bothways:requests:{team_id}"
+    with suppress(RedisError):
+        window = backend.dispatcher.redis.pipeline().set(key, 0, ex=60, nx=True)
+        _, count, seconds_left = window.incr(key).ttl(key).execute()
+        if count > per_minute:
+            raise Throttled(
+                f"The team is past its limit of {per_minute:,} requests a minute "
+                "(max_requests_per_minute).",
+                retry_after_seconds=max(1, seconds_left),
+            )

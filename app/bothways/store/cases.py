@@ -1,0 +1,124 @@
+"""An experiment's cases, pairs and judgements. Callers have found the experiment in scope."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, select
+
+from bothways.core.inputs import PairRow
+from bothways.core.vocabulary import Outcome
+from bothways.errors import NotFound
+from bothways.store.scope import AnyRow
+from bothways.store.tables import cases, judgements, pairs
+
+ROWS_AT_ONCE = 5_000
+
+_PAIR_ROWS = (
+    select(*(pairs.c[name] for name in PairRow._fields))
+    .where(
+        pairs.c.experiment == bindparam("number"),
+        pairs.c.turn >= bindparam("start"),
+        pairs.c.turn < bindparam("stop"),
+    )
+    .order_by(pairs.c.turn)
+)
+_FACTS = (pairs.c.marks, pairs.c.outcome, pairs.c.label, pairs.c.slices, pairs.c.checks)
+_CASES = (
+    select(cases, *_FACTS)
+    .join(pairs, (pairs.c.experiment == cases.c.experiment) & (pairs.c.turn == cases.c.turn))
+    .where(cases.c.experiment == bindparam("number"))
+)
+_AT_POSITIONS = _CASES.where(cases.c.position.in_(bindparam("positions", expanding=True)))
+_WITH_ID = _CASES.where(cases.c.id == bindparam("id"))
+_AT_TURNS = (
+    judgements.c.experiment == bindparam("number"),
+    judgements.c.turn.in_(bindparam("turns", expanding=True)),
+)
+_EVIDENCE = select(judgements).where(*_AT_TURNS)
+_REASONS = select(judgements.c.turn, judgements.c.slot, judgements.c.reason).where(*_AT_TURNS)
+
+
+def insert_cases(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(cases.insert(), rows)
+
+
+def insert_pairs(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(pairs.insert(), rows)
+
+
+def insert_judgements(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    connection.execute(judgements.insert(), rows)
+
+
+def pair_rows(connection: Connection, experiment: AnyRow) -> Iterator[Any]:
+    """Rows shaped like PairRow, in run order. Use a snapshot if the experiment may be running."""
+    for start in range(0, experiment.cases, ROWS_AT_ONCE):
+        bounds = {"number": experiment.number, "start": start, "stop": start + ROWS_AT_ONCE}
+        yield from connection.execute(_PAIR_ROWS, bounds).all()
+
+
+def marks_by_turn(connection: Connection, experiment: AnyRow) -> list[str]:
+    return [sys.intern(row.marks) for row in pair_rows(connection, experiment)]
+
+
+def identified_pairs(connection: Connection, number: int, start: int) -> Sequence[AnyRow]:
+    """From that position on: the case's id, its turn, and the fields of its PairRow."""
+    query = (
+        _CASES.with_only_columns(cases.c.id, cases.c.turn, *_PAIR_ROWS.selected_columns)
+        .where(cases.c.position >= start, cases.c.position < start + ROWS_AT_ONCE)
+        .order_by(cases.c.position)
+    )
+    return connection.execute(query, {"number": number}).all()
+
+
+def matching_positions(
+    connection: Connection,
+    number: int,
+    *,
+    start: int,
+    limit: int | None,
+    outcomes: Sequence[Outcome] = (),
+    slice_index: int | None = None,
+) -> Sequence[int]:
+    query = select(pairs.c.position).where(pairs.c.experiment == number, pairs.c.position >= start)
+    if outcomes:
+        query = query.where(pairs.c.outcome.in_(outcomes))
+    if slice_index is not None:
+        query = query.where(pairs.c.slices.like(f"%,{slice_index},%"))
+    return connection.scalars(query.order_by(pairs.c.position).limit(limit)).all()
+
+
+def at_positions(connection: Connection, number: int, positions: Sequence[int]) -> list[AnyRow]:
+    """Cases with their pair's marks, in the order asked for."""
+    rows = connection.execute(_AT_POSITIONS, {"number": number, "positions": list(positions)})
+    found = {row.position: row for row in rows}
+    return [found[position] for position in positions if position in found]
+
+
+def only(connection: Connection, comparison: AnyRow) -> AnyRow:
+    row = connection.execute(_CASES, {"number": comparison.number}).first()
+    if row is None:
+        raise NotFound(f"{comparison.id} was deleted.")
+    return row
+
+
+def with_id(connection: Connection, number: int, case_id: str) -> AnyRow | None:
+    return connection.execute(_WITH_ID, {"number": number, "id": case_id}).first()
+
+
+def judgements_by_turn(
+    connection: Connection, number: int, turns: Sequence[int], *, whole: bool
+) -> dict[int, dict[int, AnyRow]]:
+    """By turn, then slot; only the reasons unless `whole`."""
+    found: dict[int, dict[int, AnyRow]] = defaultdict(dict)
+    query = _EVIDENCE if whole else _REASONS
+    for row in connection.execute(query, {"number": number, "turns": list(turns)}):
+        found[row.turn][row.slot] = row
+    return found
+
+
+def first_pending_turn(connection: Connection, number: int) -> int | None:
+    query = select(pairs.c.turn).filter_by(experiment=number, outcome="pending")
+    return connection.execute(query.order_by(pairs.c.turn).limit(1)).scalar()
