@@ -1,5 +1,6 @@
 """Whatever a file holds, a reader gives its records or a refusal that can be printed."""
 
+import copy
 import json
 import random
 import tracemalloc
@@ -19,7 +20,7 @@ from tests.formats.test_recorded import fastchat
 from tests.formats.test_results import INSPECT_LOGS, promptfoo_file, promptfoo_row, result
 from tests.formats.test_spec import WRITTEN
 
-ROUNDS = 120
+ROUNDS = 300
 PIECES = [b'"', b"\n", b"\r", b",", b"\0", b"\xff", b"[", b"{", b"}", b"\\", b"&a ", b"*a", b"!"]
 VALUES = [None, True, -1, 1.5, 10**30, float("nan"), "", "\ud83d", "\x1b", "[", "{", [], {}]
 VALUES += [[None], [{}], {"a": []}, "x" * 600]
@@ -83,7 +84,7 @@ def with_damaged_bytes(content, rng):
 
 def with_another_value(value, rng):
     if not value or not isinstance(value, dict | list) or rng.random() < 0.15:
-        return rng.choice(VALUES)
+        return copy.deepcopy(rng.choice(VALUES))
     key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
     value[key] = with_another_value(value[key], rng)
     return value

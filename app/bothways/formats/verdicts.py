@@ -3,28 +3,26 @@
 import sys
 from typing import Any
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
 from bothways.core import marks
 from bothways.core.vocabulary import ORDERS
 from bothways.errors import Invalid
 from bothways.formats.records import RecordedCall, RecordedPair
 from bothways.formats.text import quoted, too_many_cases
-from bothways.schemas.common import Limits
+from bothways.schemas.cases import CaseId
+from bothways.schemas.common import Limits, explain
 
-_LONGEST_ID = 500
+_CASE_ID: TypeAdapter[str] = TypeAdapter(CaseId, config=ConfigDict(defer_build=True))
 
 
 def case_id_of(value: object, *, place: str) -> str:
-    """The same text as a case file's reader makes of this id."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, str | int | float) and not isinstance(value, bool):
-        case_id = str(value)
-        if 0 < len(case_id) <= _LONGEST_ID and "\0" not in case_id:
-            return case_id
-    raise Invalid(
-        f"{place}: a case's id is {quoted(value)}, and should be a number, or text of 1 to "
-        f"{_LONGEST_ID} characters."
-    )
+    try:
+        return _CASE_ID.validate_python(value)
+    except ValidationError as error:
+        raise Invalid(
+            f"{place}: a case's id is {quoted(value)}. {explain(error.errors())}"
+        ) from None
 
 
 def recorded_slot(record: dict[str, Any], limits: Limits) -> int:
