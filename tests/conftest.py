@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.postgres import Postgres
 from tests.support.redis_server import RedisServer
-from tests.support.service import Service
+from tests.support.service import Service, isolated, showing_log
 from tests.support.standin import StandIn
 
 settings.register_profile(
@@ -68,7 +68,7 @@ def postgres_service(tmp_path_factory, standin, postgres):
 def any_service(request):
     """Each of the two shared services in turn."""
     name = "service" if request.param == "sqlite" else "postgres_service"
-    with _isolated(request.getfixturevalue(name)) as running:
+    with isolated(request.getfixturevalue(name)) as running:
         yield running
 
 
@@ -91,7 +91,7 @@ def start_service(tmp_path_factory):
         def start(standin=None, **options):
             standin = standin or stack.enter_context(StandIn())
             folder = tmp_path_factory.mktemp("service")
-            running = stack.enter_context(_showing_log(Service(folder, standin, **options)))
+            running = stack.enter_context(showing_log(Service(folder, standin, **options)))
             return stack.enter_context(running)
 
         yield start
@@ -107,22 +107,5 @@ def _clean_slate(request):
             stack.callback(provider.reset)
             stack.callback(provider.raise_script_errors)
         for name in {"service", "postgres_service"}.intersection(request.fixturenames):
-            stack.enter_context(_isolated(request.getfixturevalue(name)))
+            stack.enter_context(isolated(request.getfixturevalue(name)))
         yield
-
-
-@contextlib.contextmanager
-def _isolated(running):
-    with _showing_log(running):
-        yield running
-        running.cancel_leftovers()
-
-
-@contextlib.contextmanager
-def _showing_log(running):
-    """Print what the service logged meanwhile, which pytest shows if the test failed."""
-    before = len(running.log())
-    try:
-        yield running
-    finally:
-        print(running.log()[before:][-8000:], end="")

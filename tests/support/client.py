@@ -74,6 +74,9 @@ class Client(httpx2.Client):
         """A case's judgements with their requests, raw replies and attempts."""
         return self.read(experiment, f"cases/{case_id}")["judgements"]
 
+    def calls_done(self, experiment):
+        return self.read(experiment)["progress"]["calls_done"]
+
     def every(self, path, **params):
         """All rows of a list, page after page."""
         rows, params = [], {"limit": 1000, **params}

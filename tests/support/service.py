@@ -163,3 +163,21 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+@contextlib.contextmanager
+def isolated(running):
+    """Use a shared service for one test."""
+    with showing_log(running):
+        yield running
+        running.cancel_leftovers()
+
+
+@contextlib.contextmanager
+def showing_log(running):
+    """Print what the service logged meanwhile, which pytest shows if the test failed."""
+    before = len(running.log())
+    try:
+        yield running
+    finally:
+        print(running.log()[before:][-8000:], end="")
