@@ -8,7 +8,17 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from bothways.api import comparisons, experiments, health, judges, openapi, problems, results
+from bothways.api import (
+    access,
+    comparisons,
+    experiments,
+    health,
+    judges,
+    openapi,
+    problems,
+    results,
+    teams,
+)
 from bothways.services.audits import ReportCache
 from bothways.services.backend import Backend
 from bothways.services.waiting import Waiters
@@ -19,6 +29,7 @@ ROUTERS = (
     comparisons.router,
     experiments.router,
     judges.router,
+    teams.router,
     health.router,
 )
 
@@ -39,6 +50,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.state.waiters = Waiters(backend)
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     problems.install(app)
+    access.install(app)
     for router in ROUTERS:
         app.include_router(router)
     return app

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bothways.errors import Invalid
 from bothways.schemas.common import Limits, Request, explain, validated
@@ -48,6 +48,12 @@ class ConfigFile(Request):
 
 _HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
+Networks = Annotated[
+    list[IPvAnyNetwork],
+    NoDecode,
+    BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v),
+]
+
 
 class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
@@ -72,6 +78,15 @@ class Settings(BaseSettings, Limits):
     )
     batch_poll_seconds: float = Field(
         30, gt=0, description="The longest pause between looks at an open Message Batch."
+    )
+    metrics_key: SecretStr | None = Field(
+        None, min_length=16, description="A key that reads all of /metrics, and nothing else."
+    )
+    webhook_networks: Networks = Field(
+        [], description="Private networks that webhooks may reach, as `10.2.0.0/16,127.0.0.1`."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] | None = Field(
+        None, description="Default: info, or on a terminal warning. Debug adds successful GETs."
     )
 
     @property
