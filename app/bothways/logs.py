@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import traceback
+import warnings
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
@@ -27,6 +28,9 @@ def configure() -> None:
     ours = logging.getLevelNamesMapping().get(asked, default)
     for name in ("bothways", "bothways_workers"):
         logging.getLogger(name).setLevel(ours)
+    logging.captureWarnings(True)
+    # FastAPI hides this about its own body fields, but models that are built late escape that.
+    warnings.filterwarnings("ignore", message="The 'alias' attribute with value")
     sys.excepthook = lambda *error: logging.critical("Ended by an exception", exc_info=error)
 
 

@@ -14,10 +14,13 @@ from bothways.api import (
     experiments,
     health,
     judges,
+    metrics,
     openapi,
     problems,
     results,
     teams,
+    usage,
+    webhooks,
 )
 from bothways.services.audits import ReportCache
 from bothways.services.backend import Backend
@@ -30,6 +33,9 @@ ROUTERS = (
     experiments.router,
     judges.router,
     teams.router,
+    usage.router,
+    webhooks.router,
+    metrics.router,
     health.router,
 )
 

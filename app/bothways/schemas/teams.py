@@ -128,6 +128,9 @@ class Usage(Spend):
     by_experiment: list[ExperimentSpend] = Field(description="The dearest first, up to `limit`.")
 
 
+DeliveryState = Literal["pending", "delivered", "failed"]
+
+
 class DeliveryAttempt(Response):
     started_at: datetime
     seconds: float
@@ -140,7 +143,7 @@ class Delivery(Response):
     experiment_id: str
     url: str
     event: str
-    state: Literal["pending", "delivered", "failed"]
+    state: DeliveryState
     attempts: list[DeliveryAttempt]
     next_attempt_at: datetime | None
     created_at: datetime

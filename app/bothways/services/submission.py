@@ -17,7 +17,7 @@ from bothways.formats.records import Placed
 from bothways.ids import new_id
 from bothways.schemas.cases import Case
 from bothways.schemas.experiments import Experiment, ExperimentSpec, Plan
-from bothways.services import erasure, plans, pricing, results
+from bothways.services import erasure, plans, pricing, results, webhook_urls
 from bothways.services.backend import Backend
 from bothways.services.callers import Caller
 from bothways.services.experiments import experiment_view
@@ -65,6 +65,8 @@ def submit_experiment(
     idempotency_key: str | None,
 ) -> Experiment:
     team_id = caller.team_id
+    if spec.webhook is not None:
+        webhook_urls.check_url(spec.webhook, backend.settings.webhook_networks)
     plan = plans.make_plan(backend=backend, caller=caller, spec=spec)
     with Inventory(backend.settings) as inventory:
         inventory.extend(cases_of(backend=backend, team_id=team_id, spec=spec, given=new_cases))

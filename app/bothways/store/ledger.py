@@ -23,7 +23,7 @@ def add(connection: Connection, entries: Sequence[dict[str, Any]]) -> None:
 
 
 def spent_this_month(connection: Connection, team_id: str) -> int:
-    return _sum(connection, team_id, usage.c.cost, usage.c.day >= today()[:8] + "01")
+    return _sum(connection, team_id, usage.c.cost, usage.c.day >= month_so_far()[0])
 
 
 def spent_on_suite(connection: Connection, team_id: str, suite_id: str) -> int:
@@ -43,3 +43,8 @@ def reserved(connection: Connection, team_id: str, **equal: str | int) -> int:
 def _sum(connection: Connection, team_id: str, column: Any, *conditions: Any) -> int:
     query = owned(column.table, team_id, func.sum(column)).where(*conditions)
     return int(connection.execute(query).scalar() or 0)
+
+
+def month_so_far() -> tuple[str, str]:
+    day = today()
+    return day[:8] + "01", day

@@ -23,3 +23,11 @@ def newest_first(
         query = query.where(table.c.id < cursor)
     rows = connection.execute(query.order_by(table.c.id.desc()).limit(limit + 1)).all()
     return rows[:limit], rows[limit - 1].id if len(rows) > limit else None
+
+
+def owned_or_all(table: Table, team_id: str | None, *columns: Any) -> AnySelect:
+    """With None, every team's rows: for the operator's own figures and for housekeeping."""
+    if team_id is not None:
+        return owned(table, team_id, *columns)
+    query = select(*(columns or table.c)).select_from(table)
+    return query.where(table.c.hidden_at.is_(None)) if "hidden_at" in table.c else query

@@ -13,6 +13,7 @@ sign_ins = table_of(tenancy.SignInRecord)
 receipts = table_of(tenancy.ReceiptRecord)
 judges = table_of(tenancy.JudgeRecord)
 usage = table_of(tenancy.UsageRecord)
+latencies = table_of(tenancy.LatencyRecord)
 deliveries = table_of(tenancy.DeliveryRecord)
 
 experiments = table_of(evidence.ExperimentRecord)

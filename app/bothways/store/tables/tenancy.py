@@ -92,6 +92,18 @@ class UsageRecord(SQLModel, table=True):
     cost: int = big()
 
 
+class LatencyRecord(SQLModel, table=True):
+    """One bucket of the histogram of how long calls took."""
+
+    __tablename__ = "latencies"
+
+    team_id: str = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    bucket: int = Field(primary_key=True)
+    calls: int = big()
+    seconds: float = real()
+
+
 class DeliveryRecord(SQLModel, table=True):
     """The webhook outbox, and its log."""
 

@@ -193,6 +193,15 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_keys_team_id"), "keys", ["team_id"], unique=False)
     op.create_table(
+        "latencies",
+        sa.Column("team_id", sa.String(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("bucket", sa.Integer(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("team_id", "model", "bucket"),
+    )
+    op.create_table(
         "offers",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("experiment", sa.BigInteger(), nullable=False),
