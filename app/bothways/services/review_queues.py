@@ -1,0 +1,137 @@
+"""The blind queues: what each reviewer is shown next."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+
+from pydantic_core import from_json
+from sqlalchemy import Connection
+
+from bothways.core import texts
+from bothways.core.lanes import lane_positions, side_shown_first
+from bothways.core.queues import Hold, closed_positions
+from bothways.core.vocabulary import Lane
+from bothways.errors import Erased
+from bothways.ids import new_id
+from bothways.schemas.common import Page
+from bothways.schemas.experiments import Plan
+from bothways.schemas.reviews import Reviewable, ReviewItem, ReviewQueue
+from bothways.services.backend import Backend
+from bothways.services.callers import Caller
+from bothways.services.experiments import find
+from bothways.services.figures import setting_of
+from bothways.services.pair_cache import pairs_of
+from bothways.services.plans import stored_plan
+from bothways.services.results import PAGE_BYTES
+from bothways.store import cases, experiments, reviews, summaries
+from bothways.store.scope import AnyRow
+
+HOLD_SECONDS = 15 * 60
+ITEMS_AT_ONCE = 20
+
+
+def list_reviewable(
+    *, backend: Backend, team_id: str, limit: int, cursor: str | None
+) -> Page[Reviewable]:
+    with backend.db.read() as connection:
+        rows, next_cursor = experiments.page(
+            connection, team_id, kind="experiment", limit=limit, cursor=cursor
+        )
+    data = [reviewable(row) for row in rows if not row.texts_erased]
+    return Page(data=data, next_cursor=next_cursor)
+
+
+def reviewable(row: AnyRow) -> Reviewable:
+    return Reviewable(
+        id=row.id,
+        name=row.name,
+        status=row.status,
+        criterion=stored_plan(row.plan).judge.criterion.name,
+        cases=row.cases,
+        created_at=row.created_at,
+    )
+
+
+def next_items(
+    *, backend: Backend, caller: Caller, experiment_id: str, lane: Lane, limit: int
+) -> ReviewQueue:
+    """Hold the next cases for this key. Until it answers them, it is given the same ones."""
+    experiment = find(backend=backend, team_id=caller.team_id, experiment_id=experiment_id)
+    setting, me = setting_of(experiment), caller.key_id
+    queue = lane_positions(pairs_of(backend=backend, experiment=experiment), setting, lane)
+    members = set(queue)
+    with backend.db.write(caller.team_id) as connection:
+        number = experiments.require_head(connection, caller.team_id, experiment_id).number
+        given = summaries.review_rows(connection, number)
+        holds = [
+            Hold(o.position, o.reviewer, o.lane) for o in reviews.live_offers(connection, number)
+        ]
+        closed = closed_positions(lane, seed=setting.seed, reviewer=me, reviews=given, holds=holds)
+        # A running experiment's new cases may sort before one that is on this reviewer's screen.
+        held = {h.position for h in holds if (h.reviewer, h.lane) == (me, lane)} - closed
+        chosen = list(islice((at for at in queue if at in held), min(limit, len(held))))
+        passed = closed | held
+        chosen += islice((at for at in queue if at not in passed), limit - len(chosen))
+        offers = _offer(connection, number, chosen, seed=setting.seed, reviewer=me, lane=lane)
+    return ReviewQueue(
+        data=_items(backend, experiment, offers),
+        lane=lane,
+        remaining=len(members) - len(members & closed),
+        answered=sum((review.reviewer, review.lane) == (me, lane) for review in given),
+    )
+
+
+def _offer(
+    connection: Connection,
+    number: int,
+    positions: Sequence[int],
+    *,
+    seed: int,
+    reviewer: str,
+    lane: Lane,
+) -> list[AnyRow]:
+    until = time.time() + HOLD_SECONDS
+    known = reviews.offers_at(connection, number, positions, reviewer=reviewer, lane=lane)
+    reviews.hold(connection, [offer.id for offer in known.values()], until=until)
+    shared = {"experiment": number, "reviewer": reviewer, "lane": lane, "held_until": until}
+    new = [
+        {"id": new_id("itm"), "position": at, "first": side_shown_first(seed, at, reviewer)}
+        | shared
+        for at in positions
+        if at not in known
+    ]
+    reviews.add_offers(connection, new)
+    known = reviews.offers_at(connection, number, positions, reviewer=reviewer, lane=lane)
+    return [known[at] for at in positions]
+
+
+def _items(backend: Backend, experiment: AnyRow, offers: Sequence[AnyRow]) -> list[ReviewItem]:
+    """A page of very long texts ends early."""
+    plan, size = stored_plan(experiment.plan), 0
+    items: list[ReviewItem] = []
+    for start in range(0, len(offers), ITEMS_AT_ONCE):
+        offered = {offer.position: offer for offer in offers[start : start + ITEMS_AT_ONCE]}
+        with backend.db.read() as connection:
+            rows = cases.at_positions(connection, experiment.number, list(offered))
+        if not all(row.content for row in rows):
+            why = "were erased" if experiment.texts_erased else "were not imported"
+            raise Erased(f"There is nothing to review: the texts of {experiment.id} {why}.")
+        items += [_item(plan, offered[row.position], row.content) for row in rows]
+        if (size := size + sum(len(row.content) for row in rows)) > PAGE_BYTES:
+            break
+    return items
+
+
+def _item(plan: Plan, offer: AnyRow, content: bytes) -> ReviewItem:
+    """As text, since a message's further keys could name the model that wrote it."""
+    case = from_json(content)
+    first, second = ("a", "b") if offer.first == "A" else ("b", "a")
+    judge_saw_reference = plan.api == "imported" or "{reference}" in plan.judge.template
+    return ReviewItem(
+        id=offer.id,
+        criterion=plan.judge.criterion,
+        task=texts.task_text(case["task"]),
+        reference=case.get("reference") if judge_saw_reference else None,
+        first=texts.answer_text(case[first]),
+        second=texts.answer_text(case[second]),
+    )
