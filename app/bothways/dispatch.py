@@ -1,9 +1,12 @@
 """What goes through Redis: batch ids as RQ jobs, and wake-ups. Losing any of it loses no work."""
 
+import asyncio
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import suppress
 
 from redis import Redis, RedisError
+from redis.asyncio import Redis as AsyncRedis
 from rq import Queue
 from rq.serializers import JSONSerializer
 
@@ -19,6 +22,7 @@ HALTED = "bothways:halted"
 """Carries the id of an experiment on which no further call may start, for the workers."""
 
 SOCKET_TIMEOUT_SECONDS = 2.0
+RECONNECT_SECONDS = 0.1
 
 
 def redis_client(url: str, *, timeout_seconds: float = SOCKET_TIMEOUT_SECONDS) -> Redis:
@@ -31,6 +35,20 @@ def redis_client(url: str, *, timeout_seconds: float = SOCKET_TIMEOUT_SECONDS) -
             "BOTHWAYS_REDIS_URL should look like redis://:password@host:6379/0. "
             "Leave it unset for the embedded Redis."
         ) from None
+
+
+async def listen(url: str, channel: str) -> AsyncIterator[str | None]:
+    """The channel's messages for ever, and None after each gap in which some may have been lost."""
+    while True:
+        with suppress(RedisError, OSError):
+            async with (
+                AsyncRedis.from_url(url, socket_timeout=None) as redis,
+                redis.pubsub() as subscription,
+            ):
+                await subscription.subscribe(channel)
+                async for message in subscription.listen():
+                    yield message["data"].decode() if message["type"] == "message" else None
+        await asyncio.sleep(RECONNECT_SECONDS)
 
 
 class Dispatcher:

@@ -1,6 +1,7 @@
 """The HTTP application, assembled from the API's and the dashboard's routes."""
 
 import asyncio
+import warnings
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -26,6 +27,9 @@ from bothways.api import (
 from bothways.services.audits import ReportCache
 from bothways.services.backend import Backend
 from bothways.services.waiting import Waiters
+
+# FastAPI mutes this while it wraps a body's model, but ours are built later, on first use.
+warnings.filterwarnings("ignore", "The 'alias' attribute with value")
 
 # Routes are tried in turn, so the polled ones come first.
 ROUTERS = (

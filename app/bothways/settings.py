@@ -42,8 +42,8 @@ class Price(Request):
 
 
 class ConfigFile(Request):
-    providers: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], ProviderConfig] = {}
-    prices: dict[str, Price] = {}
+    providers: dict[Annotated[str, Field(pattern=r"^[\w.-]+$")], ProviderConfig] = Field({})
+    prices: dict[str, Price] = Field({})
 
 
 _HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}

@@ -23,10 +23,14 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parse_json(body: bytes, place: str = "The body") -> Any:
+    """Listed cases are checked for depth one by one, so that a message can name the case."""
     try:
-        return from_json(
+        value = from_json(
             body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False, cache_strings="keys"
         )
+        if isinstance(value, dict):
+            check_value({name: item for name, item in value.items() if name != "cases"})
+        return value
     except ValueError as error:
         hint = ""
         if "hex escape" in str(error) or "surrogate" in str(error):

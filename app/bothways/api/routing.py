@@ -121,7 +121,7 @@ def _refuse_nul(request: Request) -> None:
 
 
 def _as_json(request: Request) -> Request:
-    """`curl -d` labels JSON as a form. No cookie opens these routes, so the label guards nothing."""
+    """`curl -d` labels JSON as a form. No cookie opens these routes, so that is harmless."""
     others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
     request.scope["headers"] = [*others, (b"content-type", b"application/json")]
     return Request(request.scope, request.receive)

@@ -73,7 +73,7 @@ def outcome_of(marks: str) -> Outcome:
         return "identical"
     if PENDING in scheduled:
         return "pending"
-    in_ab, in_ba = _majority(scheduled[0::2]), _majority(scheduled[1::2])
+    in_ab, in_ba = majority(scheduled[0::2]), majority(scheduled[1::2])
     if in_ab == "unknown" or in_ba == "unknown":
         return "unknown"
     if in_ab is None or in_ba is None:
@@ -85,7 +85,7 @@ def outcome_of(marks: str) -> Outcome:
 _STABLE: dict[Side, Outcome] = {"A": "stable_A", "B": "stable_B", "tie": "stable_tie"}
 
 
-def _majority(order_marks: str) -> Winner | None:
+def majority(order_marks: str) -> Winner | None:
     """An order's verdict, or None where its known repeats have no majority."""
     votes = Counter(WINNER_OF[mark] for mark in order_marks)
     winner, count = votes.most_common(1)[0]

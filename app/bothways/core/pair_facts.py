@@ -61,7 +61,7 @@ def facts_of(pair_marks: str) -> PairFacts:
 @lru_cache(maxsize=65_536)
 def order_verdict(order_marks: str) -> str:
     """One of ORDER_VERDICTS, for an order whose repeats are all judged."""
-    return marks._majority(order_marks) or "unstable"
+    return marks.majority(order_marks) or "unstable"
 
 
 @lru_cache(maxsize=65_536)

@@ -96,6 +96,7 @@ def _sentence(problem: Mapping[str, Any]) -> str:
     # The branches of a union are tagged "<...>": they are no part of the user's input.
     steps = [step for step in problem["loc"] if not str(step).startswith("<")]
     path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps).lstrip(".")[:200]
+    path = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", path)
     if problem["type"] == "missing":
         return f'"{path}" is missing. {_HINTS.get(path, "")}'.rstrip()
     if problem["type"] == "extra_forbidden":

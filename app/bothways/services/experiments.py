@@ -135,7 +135,10 @@ def set_budget(
         if row.pause_cause == "budget" and (budget is None or budget > (row.budget or 0)):
             experiments.set_status(connection, row, "queued")
 
-    return _steer(backend, team_id, experiment_id, act)
+    experiment = _steer(backend, team_id, experiment_id, act)
+    # Workers hand back what they claimed under the old budget, and claim it again under this one.
+    backend.dispatcher.announce([experiment.id], halted=True)
+    return experiment
 
 
 def resume_paused(

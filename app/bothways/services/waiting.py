@@ -5,16 +5,12 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from redis import RedisError
-from redis.asyncio import Redis
-
 from bothways.core.vocabulary import ACTIVE
-from bothways.dispatch import SETTLED
+from bothways.dispatch import SETTLED, listen
 from bothways.services.backend import Backend
 from bothways.store import experiments
 
 POLL_SECONDS = 2.0
-RECONNECT_SECONDS = 0.2
 
 
 class Waiters:
@@ -25,20 +21,11 @@ class Waiters:
 
     async def listen(self) -> None:
         """Runs for as long as the API does."""
-        while True:
-            with suppress(RedisError, OSError):
-                async with (
-                    Redis.from_url(self._backend.dispatcher.url, socket_timeout=None) as redis,
-                    redis.pubsub() as channel,
-                ):
-                    await channel.subscribe(SETTLED)
-                    async for message in channel.listen():
-                        if message["type"] == "message":
-                            for event in self._events.get(message["data"].decode(), ()):
-                                event.set()
-                        else:
-                            self._wake_all()
-            await asyncio.sleep(RECONNECT_SECONDS)
+        async for experiment_id in listen(self._backend.dispatcher.url, SETTLED):
+            if experiment_id is None:
+                self._wake_all()
+            for event in self._events.get(experiment_id or "", ()):
+                event.set()
 
     def close(self) -> None:
         """Let every waiting request answer now, so that a shutdown need not cut it off."""

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import Connection, bindparam, case, exists, func, select
 
 from bothways.ids import new_id
 from bothways.store import experiments as experiment_store
@@ -32,7 +32,10 @@ _REQUEUE = batches.update().where(_IDS).values(_QUEUED)
 _WITH_IDS = select(batches).where(_IDS)
 _UPDATE = batches.update().where(batches.c.id == bindparam("target"))
 _CLAIM = _UPDATE.where(batches.c.state == "queued").values(
-    state="claimed", due_at=clock() + LEASE_SECONDS
+    state="claimed",
+    due_at=clock() + LEASE_SECONDS,
+    # Money stays set aside only for a batch that is open at the provider.
+    reserved=case((batches.c.lane == "remote", batches.c.reserved), else_=0),
 )
 _START = batches.update().where(_IDS, _MINE).values(state="started")
 _DELETE = batches.delete().where(_IDS)
@@ -125,27 +128,40 @@ def windows_with_work(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(query.distinct()).all()
 
 
+def at_horizon(connection: Connection) -> list[int]:
+    query = select(experiments.c.number).where(
+        experiment_store.IS_OPEN,
+        experiments.c.status != "paused",
+        experiments.c.next_turn == experiments.c.horizon,
+        experiments.c.horizon < experiments.c.cases,
+        ~exists().where(batches.c.experiment == experiments.c.number),
+    )
+    return list(connection.scalars(query))
+
+
 def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:
     return connection.execute(_WITH_IDS, {"ids": list(ids)}).all()
 
 
-def unjudged_pairs(connection: Connection, batch: AnyRow) -> Sequence[AnyRow]:
-    bounds = {"number": batch.experiment, "start": batch.start, "stop": batch.stop}
-    return connection.execute(_PAIRS, bounds).all()
+def unjudged_pairs(connection: Connection, number: int, start: int, stop: int) -> Sequence[AnyRow]:
+    return connection.execute(_PAIRS, {"number": number, "start": start, "stop": stop}).all()
 
 
-def claim(connection: Connection, batch_id: str, worker: str, *, stop: int, reserved: int) -> bool:
-    values = {"target": batch_id, "worker": worker, "stop": stop, "reserved": reserved}
-    return connection.execute(_CLAIM, values).rowcount == 1
+def claim(connection: Connection, batch_id: str, worker: str) -> bool:
+    return connection.execute(_CLAIM, {"target": batch_id, "worker": worker}).rowcount == 1
+
+
+def reserve(connection: Connection, batch_id: str, *, stop: int, reserved: int) -> None:
+    connection.execute(_UPDATE, {"target": batch_id, "stop": stop, "reserved": reserved})
 
 
 def mark_started(connection: Connection, ids: Collection[str], worker: str) -> None:
     connection.execute(_START, {"ids": list(ids), "holder": worker})
 
 
-def shelve(connection: Connection, batch_id: str, **values: Any) -> None:
+def shelve(connection: Connection, batch_id: str) -> None:
     """Let a batch wait for its experiment's next turn."""
-    values.update(target=batch_id, state="waiting", worker=None, reserved=0)
+    values = {"target": batch_id, "state": "waiting", "worker": None, "reserved": 0}
     connection.execute(_UPDATE, values)
 
 

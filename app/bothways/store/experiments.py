@@ -89,6 +89,13 @@ def unfinished(connection: Connection, team_id: str | None = None) -> Sequence[A
     return connection.execute(query.where(IS_OPEN)).all()
 
 
+def teams_paused_before(connection: Connection, cause: PauseCause, moment: float) -> Sequence[str]:
+    query = select(experiments.c.team_id).where(
+        IS_OPEN, experiments.c.pause_cause == cause, experiments.c.dispatched_at < moment
+    )
+    return connection.scalars(query.distinct()).all()
+
+
 def waiting_calls(connection: Connection, team_id: str) -> int:
     waiting = func.coalesce(func.sum(experiments.c.calls - experiments.c.calls_done), 0)
     query = owned(experiments, team_id, waiting).where(IS_OPEN, experiments.c.status != "paused")
@@ -154,12 +161,12 @@ def set_status(
 
 def shelve_batches(connection: Connection, number: int, *, for_good: bool) -> None:
     """Take back what no worker holds. A provider's open batch stays queued, to be collected."""
+    unsent = (batches.c.lane != "remote") | batches.c.carried.is_(None)
     idle = (
         batches.c.experiment == number,
-        batches.c.state.in_(("waiting", "queued")),
-        (batches.c.lane != "remote") | batches.c.carried.is_(None),
+        (batches.c.state == "waiting") | ((batches.c.state == "queued") & unsent),
     )
     if for_good:
         connection.execute(batches.delete().where(*idle))
     else:
-        connection.execute(batches.update().where(*idle).values(state="waiting"))
+        connection.execute(batches.update().where(*idle).values(state="waiting", reserved=0))

@@ -1,0 +1,128 @@
+"""A worker takes batches: by one conditional update each, and only as far as the money goes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection
+
+from bothways.core import marks
+from bothways.core.vocabulary import ACTIVE, FINISHED
+from bothways.schemas.experiments import Plan
+from bothways.services import budgets, pricing
+from bothways.services.backend import Backend
+from bothways.services.plans import stored_plan
+from bothways.store import batches, experiments
+from bothways.store.scope import AnyRow
+
+
+@dataclass(kw_only=True, eq=False)
+class Claim:
+    id: str
+    lane: str
+    start: int
+    stop: int
+    experiment: AnyRow
+    plan: Plan
+    pairs: Sequence[AnyRow]
+    """Those with a call still to make: `turn`, `position`, `marks` and `content`."""
+    carried: dict[str, Any]
+    """What an earlier holder left: `attempts` by call, and for a provider's batch `sent`."""
+
+
+def claim_batches(
+    *, backend: Backend, worker: str, batch_ids: Collection[str], providers: Collection[str]
+) -> list[Claim]:
+    """A batch for a provider that this worker can't call stays queued, for another."""
+    with backend.db.read() as connection:
+        queued = [
+            (batch, batches.unjudged_pairs(connection, batch.experiment, batch.start, batch.stop))
+            for batch in batches.with_ids(connection, batch_ids)
+            if batch.state == "queued" and batch.provider in providers
+        ]
+    if not queued:
+        return []
+    claims: list[Claim] = []
+    paused: set[str] = set()
+    with backend.db.write(*{batch.team_id for batch, _ in queued}) as connection:
+        owners = experiments.by_number(connection, {batch.experiment for batch, _ in queued})
+        purse = budgets.Purse(connection)
+        for batch, pairs in sorted(queued, key=lambda entry: entry[0].start):
+            experiment = owners.get(batch.experiment)
+            if experiment is None:
+                batches.delete(connection, [batch.id])
+            elif experiment.id not in paused and batches.claim(connection, batch.id, worker):
+                claim = _claim_of(batch, experiment, pairs)
+                if "sent" in claim.carried or _may_start(connection, backend, claim, purse, paused):
+                    claims.append(claim)
+        starting = {claim.experiment.number for claim in claims if claim.lane != "single"}
+        for number in starting:
+            if owners[number].status == "queued" and owners[number].id not in paused:
+                experiments.set_status(connection, owners[number], "running")
+    backend.dispatcher.announce(paused, halted=True)
+    return claims
+
+
+def _claim_of(batch: AnyRow, experiment: AnyRow, pairs: Sequence[AnyRow]) -> Claim:
+    return Claim(
+        id=batch.id,
+        lane=batch.lane,
+        start=batch.start,
+        stop=batch.stop,
+        experiment=experiment,
+        plan=stored_plan(experiment.plan),
+        pairs=pairs,
+        carried=orjson.loads(batch.carried or b"{}"),
+    )
+
+
+def _may_start(
+    connection: Connection, backend: Backend, claim: Claim, purse: budgets.Purse, paused: set[str]
+) -> bool:
+    """Reserve for as many of the claim's pairs as fit, and leave the rest for later."""
+    experiment = claim.experiment
+    if experiment.status in FINISHED:
+        batches.delete(connection, [claim.id])
+        return False
+    if experiment.status not in ACTIVE:
+        batches.shelve(connection, claim.id)
+        return False
+    limits = purse.limits(experiment)
+    if not limits or not claim.pairs:
+        return True
+    room, reserved, fitting = min(limit.free for limit in limits), 0, 0
+    for pair in claim.pairs:
+        each = pricing.most_a_call_costs(backend.settings, claim.plan, len(pair.content))
+        needed = None if each is None else each * pair.marks.count(marks.PENDING)
+        if needed is None or (needed and reserved + needed > room):
+            break
+        reserved, fitting = reserved + needed, fitting + 1
+    if not fitting:
+        batches.shelve(connection, claim.id)
+        if purse.pause_if_spent(experiment, limits, needed):
+            paused.add(experiment.id)
+        return False
+    if fitting < len(claim.pairs):
+        rest = claim.pairs[fitting].turn
+        batches.shelve(
+            connection,
+            batches.cut(connection, experiment, rest, claim.stop, lane=claim.lane).batch_id,
+        )
+        claim.pairs, claim.stop = claim.pairs[:fitting], rest
+    batches.reserve(connection, claim.id, stop=claim.stop, reserved=reserved)
+    return True
+
+
+def carry(*, backend: Backend, worker: str, claim: Claim) -> bool:
+    """Store what the claim carries. False if the worker no longer holds it."""
+    with backend.db.write(claim.experiment.team_id) as connection:
+        return batches.carry(connection, claim.id, worker, orjson.dumps(claim.carried))
+
+
+def is_over(*, backend: Backend, claim: Claim) -> bool:
+    """Whether the claim's experiment has finished or was deleted."""
+    number = claim.experiment.number
+    with backend.db.read() as connection:
+        row = experiments.by_number(connection, [number]).get(number)
+    return row is None or row.status in FINISHED

@@ -1,0 +1,25 @@
+"""The RQ job, as a stock `rq worker -S json single bulk` runs it: one batch at a time."""
+
+import asyncio
+from functools import cache
+
+from bothways.embedded.files import redis_url
+from bothways.services.backend import Backend, open_backend
+from bothways.settings import load_settings
+from bothways_workers.engine import Engine
+from bothways_workers.providers import Configured, take_providers
+
+
+@cache
+def connected() -> tuple[Backend, dict[str, Configured]]:
+    settings = load_settings()
+    return open_backend(settings, redis_url=redis_url(settings)), take_providers(settings)
+
+
+def judge_batch(batch_id: str) -> None:
+    async def judge() -> None:
+        async with Engine(*connected()) as engine:
+            engine.offer(batch_id)
+            await engine.until_idle()
+
+    asyncio.run(judge())

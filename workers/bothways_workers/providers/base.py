@@ -1,0 +1,100 @@
+"""What every provider's client shares."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable
+from typing import Any, NamedTuple
+
+import httpx2
+import orjson
+
+from bothways.core.verdict import Verdict, unknown
+from bothways.services.pricing import TokenCounts
+from bothways_workers.providers.faults import Fault, http_fault, printable, request_id_of
+
+MAX_TOKEN_COUNT = 10**8
+
+# The limiter alone decides how many calls run, and a redirect must not carry a prompt elsewhere.
+HTTP_OPTIONS: dict[str, Any] = {
+    "follow_redirects": False,
+    "limits": httpx2.Limits(max_connections=100_000, keepalive_expiry=4),
+}
+CONNECT_TIMEOUT = httpx2.Timeout(None, connect=10)
+
+
+class Endpoint(NamedTuple):
+    base_url: str
+    api_key: str
+    timeout_seconds: float
+
+
+class Reply(NamedTuple):
+    verdict: Verdict
+    raw: bytes | None = None
+    tokens: TokenCounts = TokenCounts()
+    served_model: str | None = None
+    request_id: str | None = None
+
+
+class Provider(ABC):
+    """Bodies go through the SDK as the very bytes that are hashed, and replies are kept raw."""
+
+    status_error: Any
+    connection_error: type[Exception]
+    timeout_error: type[Exception]
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+
+    async def call(self, body: bytes, *, ties: bool) -> Reply:
+        """One attempt. Raises Fault if the judge gave no answer."""
+        response = await self.sent(self.post(body))
+        return self.reply_of(
+            response.content, ties=ties, request_id=request_id_of(response.headers)
+        )
+
+    async def sent(self, request: Awaitable[httpx2.Response]) -> httpx2.Response:
+        seconds = self.endpoint.timeout_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                return await request
+        except TimeoutError:
+            raise Fault("timeout", f"No reply within {seconds:g} s.") from None
+        except self.timeout_error:
+            raise Fault("timeout", "No connection in time.") from None
+        except self.connection_error as error:
+            cause = error.__cause__ or error
+            raise Fault(
+                "provider_error", f"The connection failed: {type(cause).__name__}."
+            ) from None
+        except self.status_error as error:
+            failed = error.response
+            raise http_fault(
+                failed.status_code, failed.content, failed.headers, secret=self.endpoint.api_key
+            ) from None
+
+    def reply_of(self, raw: bytes, *, ties: bool, request_id: str | None = None) -> Reply:
+        """Whatever a 200 holds, it was the answer: one that can't be read is `unparseable`."""
+        verdict, tokens, model = unknown("unparseable"), TokenCounts(), None
+        try:
+            message = orjson.loads(raw)
+            model = printable(message["model"]) if isinstance(message.get("model"), str) else None
+            counts = self.tokens_of(message.get("usage") or {})
+            tokens = TokenCounts(*(min(MAX_TOKEN_COUNT, max(0, int(n or 0))) for n in counts))
+            verdict = self.verdict_of(message, ties=ties)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            pass
+        return Reply(verdict, raw, tokens, model, request_id)
+
+    @abstractmethod
+    def post(self, body: bytes) -> Awaitable[httpx2.Response]: ...
+
+    @abstractmethod
+    def tokens_of(self, usage: dict[str, Any]) -> tuple[Any, ...]:
+        """In the order of TokenCounts."""
+
+    @abstractmethod
+    def verdict_of(self, message: dict[str, Any], *, ties: bool) -> Verdict: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
