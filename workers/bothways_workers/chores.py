@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from bothways.services import audits, sweeping
+from bothways.services import audits, retention, sweeping
 from bothways.services.backend import Backend
+from bothways_workers import webhooks
 
 
 class Chore(NamedTuple):
@@ -20,6 +21,8 @@ def _summarise(backend: Backend) -> None:
 
 CHORES = [
     Chore(_summarise, 2),
+    Chore(webhooks.send_due, 0.5),
+    Chore(retention.erase_expired, 2),
     Chore(sweeping.remove_abandoned, 30),
     Chore(sweeping.resume_in_new_month, 60),
 ]

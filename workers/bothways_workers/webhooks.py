@@ -1,4 +1,4 @@
-"""Emptying the webhook outbox, with a thread for each receiver so that a slow one delays no other."""
+"""Emptying the webhook outbox: a thread for each receiver, so that a slow one delays no other."""
 
 import logging
 import threading

@@ -14,7 +14,7 @@ from bothways.core.vocabulary import ACTIVE, FINISHED
 from bothways.services import figures
 from bothways.services.backend import Backend
 from bothways.services.claims import Claim
-from bothways.store import batches, cases, experiments, ledger, summaries, verdicts
+from bothways.store import batches, cases, experiments, ledger, metrics, summaries, verdicts
 from bothways.store.batches import Job
 from bothways.store.scope import AnyRow
 
@@ -82,6 +82,7 @@ class _Writing:
         self._judgements: list[Judgement] = []
         self._marks: list[dict[str, Any]] = []
         self._usage: dict[tuple[str, str, str], dict[str, Any]] = {}
+        self._latencies: list[tuple[str, str, float]] = []
         self._runs: list[dict[str, Any]] = []
 
     def judge(self, claim: Claim, judgements: list[Judgement]) -> None:
@@ -116,6 +117,7 @@ class _Writing:
             (cases.insert_judgements, self._judgements),
             (verdicts.set_marks, self._marks),
             (ledger.add, list(self._usage.values())),
+            (metrics.add_latencies, self._latencies),
             (summaries.keep_runs, self._runs),
         ):
             if rows:
@@ -148,6 +150,8 @@ class _Writing:
         )
         row, model = claim.experiment, claim.plan.judge.model
         subject = row.id if row.kind == "experiment" else "comparisons"
+        if claim.plan.api != "rule" and claim.lane != "remote":
+            self._latencies += [(row.team_id, model, j["seconds"]) for j in paid]
         if paid:
             key = {
                 "team_id": row.team_id,

@@ -58,11 +58,11 @@ def erase_range(connection: Connection, numbers: Sequence[int], start: int, stop
 
 
 def erase_remarks(connection: Connection, numbers: Sequence[int]) -> None:
-    """Reviewers' notes, and the reason for a cancellation, which may quote a provider."""
+    """Reviewers' notes, and a comparison's reason, which may quote a provider."""
     noted = (reviews.c.experiment.in_(numbers), reviews.c.note.is_not(None))
     connection.execute(reviews.update().where(*noted).values(note=None))
-    cancelled = (experiments.c.number.in_(numbers), experiments.c.status == "cancelled")
-    connection.execute(experiments.update().where(*cancelled).values(reason=None))
+    singles = (experiments.c.number.in_(numbers), experiments.c.kind == "comparison")
+    connection.execute(experiments.update().where(*singles).values(reason=None))
 
 
 def mark_erased(connection: Connection, numbers: Sequence[int]) -> None:
