@@ -75,8 +75,9 @@ class LocalService:
         if stack.is_alone:
             # A server that comes back goes on with its work; a dead command's stays paused.
             left_by_server = settings.folder / files.SERVER_FILE
-            cause = "unattended" if left_by_server.exists() else "user"
-            sweeping.pause_leftovers(backend=backend, cause=cause)  # type: ignore[arg-type]
+            sweeping.pause_leftovers(
+                backend=backend, cause="unattended" if left_by_server.exists() else "user"
+            )
             left_by_server.unlink(missing_ok=True)
         stack.let_work()
         listener, self.url = listen("127.0.0.1", 0)

@@ -54,7 +54,8 @@ def submit_comparison(
             kind="comparison",
             id=new_id("cmp"),
         )
-        values = submission.new_row(draft) | {"lane": "single", "next_turn": 1}
+        values = submission.new_row(draft)
+        values.update(lane="single", next_turn=1)
         with backend.db.write(caller.team_id) as connection:
             if earlier := receipt.earlier_resource(connection):
                 return earlier

@@ -6,20 +6,13 @@ from math import ceil
 from typing import NamedTuple
 
 from bothways.core import rule_judges
+from bothways.formats.model_replies import TokenCounts as TokenCounts
 from bothways.schemas.experiments import Plan
 from bothways.settings import Settings
 
 NANO = 10**9
 # Providers add tokens of their own for the chat format and the reply's schema.
 _HIDDEN_INPUT_TOKENS = 600
-
-
-class TokenCounts(NamedTuple):
-    input: int = 0
-    """Cached tokens included."""
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
 
 
 class _Rates(NamedTuple):
@@ -87,7 +80,7 @@ def _listed_rates(
 
     def price(**tokens: int) -> float:
         result = calc_price(
-            Usage(input_tokens=size, **tokens),  # type: ignore[arg-type]
+            Usage(input_tokens=size, **tokens),
             model,
             provider_id=provider,
             price_context={"processing": "batch"} if in_batch else None,

@@ -12,8 +12,11 @@ def count_request(*, backend: Backend, team_id: str, per_minute: int) -> None:
     """While Redis is down nothing is counted: a limit is no reason to refuse everyone."""
     key = f"bothways:requests:{team_id}"
     with suppress(RedisError):
-        window = backend.dispatcher.redis.pipeline().set(key, 0, ex=60, nx=True)
-        _, count, seconds_left = window.incr(key).ttl(key).execute()
+        window = backend.dispatcher.redis.pipeline()
+        window.set(key, 0, ex=60, nx=True)
+        window.incr(key)
+        window.ttl(key)
+        _, count, seconds_left = window.execute()
         if count > per_minute:
             raise Throttled(
                 f"The team is past its limit of {per_minute:,} requests a minute "

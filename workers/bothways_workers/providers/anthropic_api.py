@@ -9,20 +9,10 @@ import anthropic
 import httpx2
 import orjson
 
-from bothways.core.verdict import Verdict, read_verdict, unknown
-from bothways.core.vocabulary import UnknownReason
 from bothways_workers.providers.base import CONNECT_TIMEOUT, HTTP_OPTIONS, Endpoint, Provider, Reply
 from bothways_workers.providers.faults import Fault, http_fault
 
 _BATCHES = "/v1/messages/batches"
-_NO_VERDICT: dict[str, UnknownReason] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "refusal": "refused",
-    "schema_enforcement_failed": "unparseable",
-    "tool_use": "unparseable",
-    "pause_turn": "truncated",
-}
 _STATUS_OF_ERROR = {
     "invalid_request_error": 400,
     "authentication_error": 401,
@@ -37,6 +27,7 @@ _STATUS_OF_ERROR = {
 
 
 class Client(Provider):
+    api = "anthropic"
     status_error = anthropic.APIStatusError
     connection_error = anthropic.APIConnectionError
     timeout_error = anthropic.APITimeoutError
@@ -54,18 +45,6 @@ class Client(Provider):
 
     def post(self, body: bytes, path: str = "/v1/messages") -> Awaitable[httpx2.Response]:
         return self._sdk.post(path, cast_to=httpx2.Response, content=body)
-
-    def tokens_of(self, usage: dict[str, Any]) -> tuple[Any, ...]:
-        read = usage.get("cache_read_input_tokens") or 0
-        written = usage.get("cache_creation_input_tokens") or 0
-        uncached = usage.get("input_tokens") or 0
-        return uncached + read + written, usage.get("output_tokens"), read, written
-
-    def verdict_of(self, message: dict[str, Any], *, ties: bool) -> Verdict:
-        if (why := _NO_VERDICT.get(message.get("stop_reason", ""))) is not None:
-            return unknown(why)
-        texts = [block["text"] for block in message["content"] if block["type"] == "text"]
-        return read_verdict("".join(texts), ties=ties)
 
     async def close(self) -> None:
         await self._sdk.close()

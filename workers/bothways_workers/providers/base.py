@@ -6,13 +6,10 @@ from collections.abc import Awaitable
 from typing import Any, NamedTuple
 
 import httpx2
-import orjson
 
-from bothways.core.verdict import Verdict, unknown
-from bothways.services.pricing import TokenCounts
+from bothways.core.verdict import Verdict
+from bothways.formats.model_replies import TokenCounts, read_reply
 from bothways_workers.providers.faults import Fault, http_fault, printable, request_id_of
-
-MAX_TOKEN_COUNT = 10**8
 
 # The limiter alone decides how many calls run, and a redirect must not carry a prompt elsewhere.
 HTTP_OPTIONS: dict[str, Any] = {
@@ -39,6 +36,7 @@ class Reply(NamedTuple):
 class Provider(ABC):
     """Bodies go through the SDK as the very bytes that are hashed, and replies are kept raw."""
 
+    api: str
     status_error: Any
     connection_error: type[Exception]
     timeout_error: type[Exception]
@@ -74,27 +72,11 @@ class Provider(ABC):
             ) from None
 
     def reply_of(self, raw: bytes, *, ties: bool, request_id: str | None = None) -> Reply:
-        """Whatever a 200 holds, it was the answer: one that can't be read is `unparseable`."""
-        verdict, tokens, model = unknown("unparseable"), TokenCounts(), None
-        try:
-            message = orjson.loads(raw)
-            model = printable(message["model"]) if isinstance(message.get("model"), str) else None
-            counts = self.tokens_of(message.get("usage") or {})
-            tokens = TokenCounts(*(min(MAX_TOKEN_COUNT, max(0, int(n or 0))) for n in counts))
-            verdict = self.verdict_of(message, ties=ties)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            pass
-        return Reply(verdict, raw, tokens, model, request_id)
+        verdict, tokens, model = read_reply(self.api, raw, ties=ties)
+        return Reply(verdict, raw, tokens, model and printable(model), request_id)
 
     @abstractmethod
     def post(self, body: bytes) -> Awaitable[httpx2.Response]: ...
-
-    @abstractmethod
-    def tokens_of(self, usage: dict[str, Any]) -> tuple[Any, ...]:
-        """In the order of TokenCounts."""
-
-    @abstractmethod
-    def verdict_of(self, message: dict[str, Any], *, ties: bool) -> Verdict: ...
 
     @abstractmethod
     async def close(self) -> None: ...
