@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 DAY_SECONDS = 86_400
 CASES_A_TRANSACTION = 250
 EXPERIMENTS_A_PASS = 5_000
+GATHER_SECONDS = 60
+"""A stream of comparisons is erased a minute's worth at a time, since a scrub stops all writes."""
 
 
 def erase_expired(backend: Backend) -> None:
@@ -23,7 +25,7 @@ def erase_expired(backend: Backend) -> None:
         before = time.time() - days * DAY_SECONDS
         with backend.db.read() as connection:
             rows = retention.expired(connection, team_id, before=before, limit=EXPERIMENTS_A_PASS)
-        if rows:
+        if rows and rows[0].finished_at < before - GATHER_SECONDS:
             _erase(backend, team_id, rows)
             log.info("Erased the texts of %d experiments or comparisons of %s", len(rows), team_id)
 

@@ -23,7 +23,8 @@ def periods(connection: Connection) -> Sequence[AnyRow]:
 
 
 def expired(connection: Connection, team_id: str, *, before: float, limit: int) -> Sequence[AnyRow]:
-    query = owned(experiments, team_id, experiments.c.number, experiments.c.cases).where(
+    columns = (experiments.c.number, experiments.c.cases, experiments.c.finished_at)
+    query = owned(experiments, team_id, *columns).where(
         experiments.c.texts_erased == False,  # noqa: E712  # an equality, so that the index is used
         experiments.c.finished_at < before,
         # A provider's batch can still bring replies a day after a cancellation.
