@@ -1,0 +1,1 @@
+"""Benchmarks of the real service, as `python -m benchmarks` runs them."""
