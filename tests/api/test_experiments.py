@@ -54,7 +54,7 @@ def test_identical_and_doubly_failed_answers_cost_no_call(any_team, standin):
 def test_any_text_that_json_can_carry_comes_back_unchanged(any_team):
     case = {
         "id": "a/b ?#%2F 한국어",
-        "task": [{"role": "user", "content": "nul \0 and \u2028"}],
+        "task": [{"role": "user", "content": "nul \0 and \u2028", "name": "x"}],
         "a": " \r\n{b} {{task}} $task \\1 \x1b[31m 🙂 مرحبا ",
         "b": {"text": "\ufeff'; DROP TABLE cases; --", "context": [{"page": 7}]},
         "reference": "\0",
@@ -62,11 +62,7 @@ def test_any_text_that_json_can_carry_comes_back_unchanged(any_team):
         "metadata": {"big": 2**80, "nested": {"\0": [None, 0.1]}},
     }
     (stored,) = any_team.cases(any_team.run([case], judge=LONGER))
-    assert stored["b"]["text"] == case["b"]["text"]
-    assert stored["b"]["context"] == case["b"]["context"]
-    assert {name: stored[name] for name in case if name != "b"} == {
-        name: value for name, value in case.items() if name != "b"
-    }
+    assert {name: stored[name] for name in case} == case
 
 
 def test_case_is_found_by_an_id_with_slashes_and_signs(team):

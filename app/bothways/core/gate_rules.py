@@ -5,8 +5,6 @@ from typing import NamedTuple, get_args
 
 from bothways.core.figures import RuleName
 from bothways.core.rules import EVERY_SLICE, Gate, Rules
-from bothways.core.wording import listed
-from bothways.errors import Invalid
 
 MAX_FLIP_RATE = 0.4
 MAX_UNKNOWN_RATE = 0.2
@@ -32,11 +30,7 @@ class Rule(NamedTuple):
 
 def rules_of(gate: Gate, slice_names: Sequence[str]) -> list[Rule]:
     """Overall first, then slice by slice. A slice's own value for a rule replaces that of `*`."""
-    if missing := sorted(gate.slices.keys() - {EVERY_SLICE, *slice_names}):
-        raise Invalid(
-            f"gate.slices: no case is in {listed(missing)}. "
-            f"The cases' slices are: {listed(sorted(slice_names), 20) or 'none'}."
-        )
+    gate.require_slices(slice_names)
     rules = list(_in_scope(None, _declared(gate), {}, slices=1, reviewed=gate.require_review))
     shared = _declared(gate.slices.get(EVERY_SLICE))
     for name in sorted(slice_names):

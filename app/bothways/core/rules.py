@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bothways.core.wording import listed
 from bothways.errors import Invalid
 
 Share = Annotated[float, Field(ge=0, le=1, strict=True, allow_inf_nan=False)]
@@ -36,8 +37,9 @@ class Gate(Rules):
 
     def require_slices(self, slice_names: Sequence[str]) -> None:
         """Refuse a rule for a slice that no case has: it would guard nothing."""
-        for name in self.slices:
-            if name in slice_names or (name == EVERY_SLICE and slice_names):
-                continue
-            known = ", ".join(slice_names[:20]) or "none"
-            raise Invalid(f'"gate.slices": no case is in the slice "{name}". The slices: {known}.')
+        known = {*slice_names, EVERY_SLICE} if slice_names else set()
+        if missing := sorted(self.slices.keys() - known):
+            raise Invalid(
+                f'"gate.slices": no case is in {listed(missing)}. '
+                f"The cases' slices are: {listed(sorted(slice_names), 20) or 'none'}."
+            )

@@ -9,7 +9,9 @@ from pydantic import (
     Discriminator,
     Field,
     JsonValue,
+    SerializerFunctionWrapHandler,
     Tag,
+    model_serializer,
     model_validator,
 )
 
@@ -37,7 +39,16 @@ CaseId = Annotated[
 ]
 
 
-class Message(Request):
+class _AsGiven(Request):
+    """Comes back with the keys that it was given, and no others."""
+
+    # With a return type, pydantic would put that in the OpenAPI document in place of the fields.
+    @model_serializer(mode="wrap")
+    def _given_keys(self, serialize: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        return {k: value for k, value in serialize(self).items() if k in self.model_fields_set}
+
+
+class Message(_AsGiven):
     """A chat message. Further keys are kept, and the judge is shown its tool calls."""
 
     model_config = ConfigDict(extra="allow")
@@ -46,7 +57,7 @@ class Message(Request):
     content: str | list[JsonValue] | None = None
 
 
-class Transcript(Request):
+class Transcript(_AsGiven):
     """An answer with what it retrieved, or an agent's messages with their tool calls."""
 
     text: str | None = None
