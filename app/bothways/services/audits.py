@@ -87,7 +87,7 @@ class ReportCache:
         self._computing: dict[int, asyncio.Task[Reports]] = {}
 
     async def get(self, *, team_id: str, experiment_id: str) -> Reports:
-        head = await self._backend.db.glance(experiments.require_head, team_id, experiment_id)
+        head = await self._backend.db.poll(experiments.require_head, team_id, experiment_id)
         number, status, revision = head
         if (kept := self._kept.get(number)) is not None:
             reports, rests_until = kept

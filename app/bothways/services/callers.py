@@ -50,9 +50,9 @@ async def identify(*, backend: Backend, key_hash: str) -> Caller:
     """The holder of the key with this hash."""
     admin_key = backend.settings.admin_key
     if admin_key and hmac.compare_digest(key_hash, hash_of(admin_key.get_secret_value())):
-        limits = await backend.db.glance(callers.team_limits, callers.DEFAULT_TEAM)
+        limits = await backend.db.poll(callers.team_limits, callers.DEFAULT_TEAM)
         return Caller(callers.DEFAULT_TEAM, "operator", "operator", "operator", *limits)
-    holder = await backend.db.glance(callers.holder, key_hash)
+    holder = await backend.db.poll(callers.holder, key_hash)
     if holder is None:
         raise Unauthenticated("This key is not known, or was revoked.")
     return Caller(*holder)

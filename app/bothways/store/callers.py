@@ -1,4 +1,4 @@
-"""Who holds a key, read afresh for every request so that a revocation counts at once."""
+"""Who holds a key, read afresh after every commit so that a revocation counts at once."""
 
 import time
 

@@ -8,9 +8,9 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
     URL,
@@ -35,8 +35,9 @@ from bothways.settings import Settings
 
 Result = TypeVar("Result")
 
-DATABASE_FAULTS = (DBAPIError, TimeoutError)
+DATABASE_FAULTS = (DBAPIError, TimeoutError, sqlite3.Error)
 SQLITE_FILE = "bothways.db"
+REMEMBERED_READS = 4096
 
 _SQLITE_PRAGMAS = """
 PRAGMA busy_timeout = 30000;
@@ -53,6 +54,7 @@ class Database:
         self.is_sqlite = write_lock is not None
         self._threads = threading.Lock()
         self._lock_file = os.open(write_lock, os.O_CREAT | os.O_RDWR, 0o600) if write_lock else -1
+        self._remembered = lru_cache(REMEMBERED_READS)(lambda _version, *ask: self._run(*ask))
 
     def read(self) -> Connection:
         """A connection outside any transaction, to use in a `with`."""
@@ -85,12 +87,31 @@ class Database:
 
         A SQLite reader never waits, and takes less time than a hop to a thread would.
         """
+        if self.is_sqlite:
+            return self._run(query, *arguments)
+        return await asyncio.to_thread(self._run, query, *arguments)
 
-        def run() -> Result:
-            with self.read() as connection:
-                return query(connection, *arguments)
+    async def poll(self, query: Callable[..., Result], *arguments: Any) -> Result:
+        """A glance that is asked for again and again, and whose answer only a commit can change.
 
-        return run() if self.is_sqlite else await asyncio.to_thread(run)
+        SQLite says whether any process has committed since, for a tenth of a query's cost.
+        """
+        if not self.is_sqlite:
+            return await self.glance(query, *arguments)
+        version = self._watcher.execute("PRAGMA data_version").fetchall()[0]
+        return self._remembered(version, query, *arguments)
+
+    @cached_property
+    def _watcher(self) -> sqlite3.Connection:
+        """It never writes, since a connection's own commits leave its data version as it is."""
+        pooled = self.engine.raw_connection()
+        connection = cast(sqlite3.Connection, pooled.dbapi_connection)
+        pooled.detach()
+        return connection
+
+    def _run(self, query: Callable[..., Result], *arguments: Any) -> Result:
+        with self.read() as connection:
+            return query(connection, *arguments)
 
     def scrub(self) -> None:
         """Empty SQLite's log, whose old pages still hold what was just erased."""
@@ -102,6 +123,8 @@ class Database:
         self.engine.dispose()
         if self.is_sqlite:
             os.close(self._lock_file)
+        if "_watcher" in vars(self):
+            self._watcher.close()
 
     @contextmanager
     def sole_writer(self) -> Iterator[None]:
