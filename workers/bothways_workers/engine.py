@@ -155,7 +155,6 @@ class Engine:
         for claim in (*changes.done, *changes.released):
             del self._held[claim]
             self._halted_early.discard(claim)
-        for claim in changes.done:
             if claim.plan.stop_early:
                 self._ask_for_look(claim.experiment.number)
         if halted:

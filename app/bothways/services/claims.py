@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import Connection
 
 from bothways.core import marks
-from bothways.core.vocabulary import ACTIVE, FINISHED
+from bothways.core.vocabulary import ACTIVE
 from bothways.schemas.experiments import Plan
 from bothways.services import budgets, pricing
 from bothways.services.backend import Backend
@@ -82,7 +82,7 @@ def _may_start(
 ) -> bool:
     """Reserve for as many of the claim's pairs as fit, and leave the rest for later."""
     experiment = claim.experiment
-    if experiment.status in FINISHED:
+    if experiments.needs_no_calls(experiment):
         batches.delete(connection, [claim.id])
         return False
     if experiment.status not in ACTIVE:
@@ -121,8 +121,8 @@ def carry(*, backend: Backend, worker: str, claim: Claim) -> bool:
 
 
 def is_over(*, backend: Backend, claim: Claim) -> bool:
-    """Whether the claim's experiment has finished or was deleted."""
+    """Whether the claim's experiment has finished, is decided or was deleted."""
     number = claim.experiment.number
     with backend.db.read() as connection:
         row = experiments.by_number(connection, [number]).get(number)
-    return row is None or row.status in FINISHED
+    return row is None or experiments.needs_no_calls(row)

@@ -74,7 +74,10 @@ def record(*, backend: Backend, worker: str, changes: Changes) -> set[str]:
 
 class _Writing:
     def __init__(self, connection: Connection, rows: dict[int, AnyRow]) -> None:
-        self.status_of = {number: row.status for number, row in rows.items()}
+        self.status_of = {
+            number: "completed" if row.horizon == experiments.DECIDED else row.status
+            for number, row in rows.items()
+        }
         self.completed: list[str] = []
         self.paused: list[str] = []
         self._connection = connection

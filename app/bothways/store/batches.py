@@ -132,11 +132,15 @@ def at_horizon(connection: Connection) -> list[int]:
     query = select(experiments.c.number).where(
         experiment_store.IS_OPEN,
         experiments.c.status != "paused",
-        experiments.c.next_turn == experiments.c.horizon,
+        experiments.c.next_turn >= experiments.c.horizon,
         experiments.c.horizon < experiments.c.cases,
         ~exists().where(batches.c.experiment == experiments.c.number),
     )
     return list(connection.scalars(query))
+
+
+def any_left(connection: Connection, number: int) -> bool:
+    return bool(connection.scalar(select(exists().where(batches.c.experiment == number))))
 
 
 def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:

@@ -15,6 +15,9 @@ from bothways.store.tables import batches, deliveries, experiments
 Kind = Literal["experiment", "comparison"]
 PauseCause = Literal["user", "budget", "monthly_budget", "provider", "unattended"]
 
+DECIDED = 0
+"""The horizon of an experiment that stops early, and only waits for its calls in flight."""
+
 # Spelt as in the partial index, which SQLite would not match to bound values.
 IS_OPEN = text("experiments.status IN ('queued', 'running', 'paused')")
 
@@ -61,6 +64,10 @@ def _required(
 def by_number(connection: Connection, numbers: Collection[int]) -> dict[int, AnyRow]:
     """For workers, which serve every team. Deleted experiments are left out."""
     return {row.number: row for row in connection.execute(_BY_NUMBER, {"numbers": list(numbers)})}
+
+
+def needs_no_calls(experiment: AnyRow) -> bool:
+    return bool(experiment.status in FINISHED or experiment.horizon == DECIDED)
 
 
 def page(
