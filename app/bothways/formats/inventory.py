@@ -66,6 +66,11 @@ class CaseFacts:
             sys.intern(pack_checks(checks)),
         )
 
+    def name(self, slice_names: Sequence[str], check_names: Sequence[str]) -> None:
+        """Take over the numbering of rows that were made elsewhere."""
+        self._slices = {name: number for number, name in enumerate(slice_names)}
+        self._checks = {name: number for number, name in enumerate(check_names)}
+
     def unit(self, position: int, key: int) -> int:
         return self._units.setdefault(key, position)
 
@@ -146,11 +151,6 @@ class Inventory:
             self._keep(case.id, content, self.facts.row(position, case, pair_marks))
         except (Invalid, TooLarge) as error:
             raise type(error)(f'{place}: case "{case.id}": {error}') from None
-
-    def add_without_texts(self, case_id: str, pair_marks: str, *, group: str | None) -> None:
-        position = len(self)
-        unit = position if group is None else self.facts.unit(position, named_group_key(group))
-        self._keep(case_id, b"", PairRow(position, unit, pair_marks))
 
     def cases(self) -> Iterator[FrozenCase]:
         """In the order in which they were added."""

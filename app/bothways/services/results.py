@@ -9,9 +9,10 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from bothways.core import marks
-from bothways.core.inputs import PairRow, unpack_checks, unpack_slices
+from bothways.core.inputs import PairRow
 from bothways.core.vocabulary import Outcome
 from bothways.errors import Conflict, Erased, Invalid, NotFound
+from bothways.formats import case_fields
 from bothways.formats.manifest_export import write_manifest
 from bothways.formats.records import Placed
 from bothways.formats.requests import requests_for, sampling_settings
@@ -166,26 +167,18 @@ def views(
         judgements = judgement_fields(row.marks, stored[row.turn])
         if whole:
             _add_evidence(judgements, plan, row.content, stored[row.turn])
-        case = from_json(row.content) if row.content else _without_texts(row, names)
+        if row.content:
+            case = from_json(row.content)
+        else:
+            case = case_fields.without_texts(row, names["slices"], names["checks"])
         case.update(id=row.id, outcome=row.outcome, judgements=list(judgements.values()))
         found.append(view.model_validate(case))
     return found
 
 
 def judgement_fields(pair_marks: str, stored: Mapping[int, AnyRow]) -> dict[int, dict[str, Any]]:
-    """The fields of each Judgement, by slot."""
-    return {
-        slot: {
-            "order": marks.order_of(slot),
-            "repeat": marks.repeat_of(slot),
-            "noise": slot >= len(pair_marks) - 2,
-            "winner": marks.WINNER_OF[mark],
-            "reason": _text(stored[slot].reason) if slot in stored else None,
-            "unknown_reason": marks.REASON_OF.get(mark),
-        }
-        for slot, mark in enumerate(pair_marks)
-        if mark in marks.WINNER_OF
-    }
+    reasons = {slot: text_of(row.reason) for slot, row in stored.items()}
+    return case_fields.judgement_fields(pair_marks, reasons)
 
 
 def _add_evidence(
@@ -201,11 +194,11 @@ def _add_evidence(
                 orjson.loads(body) if hashlib.sha256(body).digest() == row.request_hash else None
             )
         elif row.imported_prompt is not None:
-            request = {"prompt": _text(row.imported_prompt)}
+            request = {"prompt": text_of(row.imported_prompt)}
         judgements[slot].update(
             request=request,
             request_hash=row.request_hash and row.request_hash.hex(),
-            raw_reply=_text(row.raw_reply),
+            raw_reply=text_of(row.raw_reply),
             served_model=row.served_model,
             request_id=row.request_id,
             settings=sampling_settings(plan),
@@ -216,15 +209,5 @@ def _add_evidence(
         )
 
 
-def _without_texts(row: AnyRow, names: dict[str, list[str]]) -> dict[str, Any]:
-    checks = unpack_checks(row.checks).items()
-    return {
-        **dict.fromkeys(("task", "a", "b")),
-        "label": row.label,
-        "slices": [names["slices"][index] for index in unpack_slices(row.slices)],
-        "checks": {names["checks"][index]: {"a": a, "b": b} for index, (a, b) in checks},
-    }
-
-
-def _text(stored: bytes | None) -> str | None:
+def text_of(stored: bytes | None) -> str | None:
     return None if stored is None else stored.decode(errors="replace")

@@ -8,6 +8,7 @@ from bothways.store.tables.columns import big, real
 _ACTIVE = text("status IN ('queued', 'running', 'paused')")
 _HIDDEN = text("hidden_at IS NOT NULL")
 _DUE = text("summary_due IS NOT NULL")
+_IN_SUITE = text("parent IS NOT NULL")
 _REUSABLE = text("reuse_key IS NOT NULL")
 
 
@@ -15,6 +16,14 @@ class ExperimentRecord(SQLModel, table=True):
     __tablename__ = "experiments"
     __table_args__ = (
         Index("ix_experiments_team", "team_id", "kind", "id"),
+        Index(
+            "ix_experiments_suite",
+            "team_id",
+            "parent",
+            "status",
+            sqlite_where=_IN_SUITE,
+            postgresql_where=_IN_SUITE,
+        ),
         Index("ix_experiments_rerun", "cases_hash"),
         Index("ix_experiments_open", "team_id", sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
         Index("ix_experiments_hidden", "hidden_at", sqlite_where=_HIDDEN, postgresql_where=_HIDDEN),

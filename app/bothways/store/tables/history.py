@@ -27,4 +27,5 @@ runs = Table(
     Column("finished_at", Double, nullable=False),
     *(Column(name, Double, nullable=False) for name in MOMENT_COLUMNS),
     Index("ix_runs_time", "team_id", "kind", "finished_at"),
+    Index("ix_runs_line", "team_id", "kind", "fingerprint", "series", "finished_at"),
 )

@@ -135,6 +135,14 @@ def upgrade() -> None:
         ["team_id", "texts_erased", "finished_at"],
         unique=False,
     )
+    op.create_index(
+        "ix_experiments_suite",
+        "experiments",
+        ["team_id", "parent", "status"],
+        unique=False,
+        sqlite_where=sa.text("parent IS NOT NULL"),
+        postgresql_where=sa.text("parent IS NOT NULL"),
+    )
     op.create_index("ix_experiments_team", "experiments", ["team_id", "kind", "id"], unique=False)
     op.create_table(
         "judgements",
@@ -289,6 +297,12 @@ def upgrade() -> None:
         sa.Column("unknown_dd", sa.Double(), nullable=False),
         sa.Column("unknown_means", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("experiment"),
+    )
+    op.create_index(
+        "ix_runs_line",
+        "runs",
+        ["team_id", "kind", "fingerprint", "series", "finished_at"],
+        unique=False,
     )
     op.create_index("ix_runs_time", "runs", ["team_id", "kind", "finished_at"], unique=False)
     op.create_table(
