@@ -1,0 +1,146 @@
+"""The way of every run: estimate, ask, submit, follow and report."""
+
+from __future__ import annotations
+
+import shlex
+import signal
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+from bothways.cli import output
+from bothways.cli.kinds import Kind, Noun, kind_of, report
+from bothways.cli.reporting import Reports, Status
+from bothways.connection import Connection, named_url, open_connection, provider_of
+from bothways.core.vocabulary import FINISHED
+from bothways.errors import Conflict, Invalid
+
+if TYPE_CHECKING:
+    from bothways.cli.kinds import Run
+    from bothways.client.files import Cases
+
+ASK_ABOVE_USD = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    reports: Reports
+    data_dir: Path | None
+    dry_run: bool = False
+    yes: bool = False
+    detach: bool = False
+
+    def start(
+        self,
+        noun: Noun,
+        cases: Cases | None,
+        spec: Mapping[str, Any],
+        *,
+        columns: Mapping[str, str] | None,
+    ) -> NoReturn:
+        providers = {provider_of(judge) for judge in spec.get("judges") or [spec.get("judge")]}
+        is_free = providers == {"builtin"} or bool(spec.get("experiments"))
+        provider = min(providers - {"builtin"}, key=str, default="builtin")
+        with self.connection(provider=provider) as connection:
+            from bothways.client.files import uploadable
+            from bothways.schemas.cases import Case
+
+            kind = kind_of(connection.client, noun)
+            with nullcontext() if cases is None else uploadable(cases, Case) as upload:
+                if self.dry_run or not is_free:
+                    self._confirm(kind.estimate(upload, columns=columns, **spec), spec)
+                try:
+                    run = kind.submit(upload, columns=columns, **spec)
+                except KeyboardInterrupt:
+                    output.remark("Stopped. If it had been sent whole, `bothways list` shows it.")
+                    raise typer.Exit(Status.NOT_DONE) from None
+            self.follow(connection, kind, run)
+
+    @contextmanager
+    def connection(self, *, provider: str | None = None) -> Iterator[Connection]:
+        # A CI job that is cancelled should stop spending, just as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        workers = 0 if self.dry_run or self.detach else 1
+        with open_connection(self.data_dir, workers=workers, provider=provider) as connection:
+            if self.detach and connection.is_temporary and not self.dry_run:
+                raise Invalid("--detach needs a server to leave it to. Start `bothways serve`.")
+            yield connection
+
+    def follow(self, connection: Connection, kind: Kind, run: Run) -> NoReturn:
+        if self.detach:
+            output.show_json(run) if self.reports.as_json else output.say(run.id)
+            raise typer.Exit
+        connection.resume_own_work = partial(kind.resume, run.id)
+        try:
+            if not sys.stderr.isatty() and run.status not in FINISHED:
+                # A job that is killed leaves no other trace of what it started.
+                output.remark(f"Judging {run.id}.")
+            run = kind.wait(run.id, progress=True)
+        except KeyboardInterrupt:
+            connection.resume_own_work = None
+            with suppress(Conflict):  # It has just finished.
+                kind.pause(run.id)
+            if (run := kind.read(run.id)).status not in FINISHED:
+                output.remark(self.footer(connection, kind, run))
+                raise typer.Exit(Status.NOT_DONE) from None
+        self.finish(connection, kind, run)
+
+    def finish(self, connection: Connection, kind: Kind, run: Run) -> NoReturn:
+        status = report(connection.client, run, self.reports)
+        if sys.stderr.isatty():
+            output.remark("")
+        if sys.stderr.isatty() or run.status != "completed":
+            output.remark(self.footer(connection, kind, run))
+        raise typer.Exit(status)
+
+    def footer(self, connection: Connection, kind: Kind, run: Run) -> str:
+        from bothways.formats.reports.numbers import dollars
+
+        progress, cost = run.progress, dollars(run.cost_usd)
+        calls = f"{progress.calls_done:,} of {progress.calls:,} calls ({cost})"
+        if run.status != "completed":
+            words = [f"{run.id} is {run.status}, at {calls}.", run.reason]
+            if run.status == "paused":
+                budget = " --budget USD" if "budget" in (run.reason or "").lower() else ""
+                words.append(f"Go on with: {self._command('resume', run.id)}{budget}")
+            return " ".join(filter(None, words))
+        if not connection.is_temporary:
+            return f"Completed, {calls}: {connection.client.url}/{kind.noun}s/{run.id}"
+        verb = "cases" if kind.noun == "experiment" else "show"
+        return f"Completed, {calls}. See: {self._command(verb, run.id)}"
+
+    def _command(self, *words: str) -> str:
+        place = ["--data-dir", str(self.data_dir)] if self.data_dir and not named_url() else []
+        return shlex.join(["bothways", *words, *place])
+
+    def _confirm(self, estimate: Any, spec: Mapping[str, Any]) -> None:
+        from bothways.formats.reports.numbers import dollars
+        from bothways.formats.reports.suites import estimate_report
+
+        if self.dry_run:
+            self.reports.give(estimate, estimate_report(estimate))
+            raise typer.Exit
+        for sentence in (estimate.summary, *estimate.notes):
+            output.remark(sentence)
+        is_bounded = self.yes or spec.get("budget_usd") is not None
+        if not is_bounded and (estimate.cost_usd or 0) > ASK_ABOVE_USD:
+            confirm(
+                f"This will cost about {dollars(estimate.cost_usd)}.",
+                unasked=f"Above ${ASK_ABOVE_USD}, give --yes or --budget USD.",
+            )
+        if sys.stderr.isatty():
+            output.remark("")
+
+
+def confirm(consequence: str, *, unasked: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise Invalid(f"{consequence} {unasked}")
+    print(f"{consequence} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise typer.Abort
