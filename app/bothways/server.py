@@ -9,6 +9,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from bothways import web
 from bothways.api import (
     access,
     comparisons,
@@ -74,6 +75,7 @@ def create_app(backend: Backend) -> FastAPI:
     access.install(app)
     for router in ROUTERS:
         app.include_router(router)
+    web.install(app)
     return app
 
 

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from itertools import islice
+from typing import get_args
 
 from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from bothways.core import texts
 from bothways.core.lanes import lane_positions, side_shown_first
-from bothways.core.queues import Hold, closed_positions
+from bothways.core.queues import Desk, Hold, Standing
 from bothways.core.vocabulary import Lane
 from bothways.errors import Erased
 from bothways.ids import new_id
@@ -52,33 +52,38 @@ def reviewable(row: AnyRow) -> Reviewable:
     )
 
 
+def standings(*, backend: Backend, caller: Caller, experiment: AnyRow) -> dict[Lane, Standing]:
+    """Where this key stands in each lane. It holds no case."""
+    pairs, setting = pairs_of(backend=backend, experiment=experiment), setting_of(experiment)
+    with backend.db.read() as connection:
+        desk = _desk(connection, experiment.number, setting.seed, caller)
+    return {
+        lane: desk.standing(lane, lane_positions(pairs, setting, lane)) for lane in get_args(Lane)
+    }
+
+
 def next_items(
     *, backend: Backend, caller: Caller, experiment_id: str, lane: Lane, limit: int
 ) -> ReviewQueue:
     """Hold the next cases for this key. Until it answers them, it is given the same ones."""
     experiment = find(backend=backend, team_id=caller.team_id, experiment_id=experiment_id)
-    setting, me = setting_of(experiment), caller.key_id
+    setting = setting_of(experiment)
     queue = lane_positions(pairs_of(backend=backend, experiment=experiment), setting, lane)
-    members = set(queue)
     with backend.db.write(caller.team_id) as connection:
         number = experiments.require_head(connection, caller.team_id, experiment_id).number
-        given = summaries.review_rows(connection, number)
-        holds = [
-            Hold(o.position, o.reviewer, o.lane) for o in reviews.live_offers(connection, number)
-        ]
-        closed = closed_positions(lane, seed=setting.seed, reviewer=me, reviews=given, holds=holds)
-        # A running experiment's new cases may sort before one that is on this reviewer's screen.
-        held = {h.position for h in holds if (h.reviewer, h.lane) == (me, lane)} - closed
-        chosen = list(islice((at for at in queue if at in held), min(limit, len(held))))
-        passed = closed | held
-        chosen += islice((at for at in queue if at not in passed), limit - len(chosen))
-        offers = _offer(connection, number, chosen, seed=setting.seed, reviewer=me, lane=lane)
-    return ReviewQueue(
-        data=_items(backend, experiment, offers),
-        lane=lane,
-        remaining=len(members) - len(members & closed),
-        answered=sum((review.reviewer, review.lane) == (me, lane) for review in given),
-    )
+        desk = _desk(connection, number, setting.seed, caller)
+        chosen = desk.next_positions(lane, queue, limit)
+        offers = _offer(
+            connection, number, chosen, seed=desk.seed, reviewer=desk.reviewer, lane=lane
+        )
+    items = _items(backend, experiment, offers)
+    return ReviewQueue(data=items, lane=lane, **desk.standing(lane, queue)._asdict())
+
+
+def _desk(connection: Connection, number: int, seed: int, caller: Caller) -> Desk:
+    offers = reviews.live_offers(connection, number)
+    holds = [Hold(offer.position, offer.reviewer, offer.lane) for offer in offers]
+    return Desk(caller.key_id, seed, summaries.review_rows(connection, number), holds)
 
 
 def _offer(

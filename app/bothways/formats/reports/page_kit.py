@@ -1,0 +1,41 @@
+"""The templates, filters and stylesheet that the dashboard and the HTML report share."""
+
+from importlib.resources import files
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from bothways.core import wording
+from bothways.formats.reports import numbers, page_shapes, page_texts, page_words
+
+_PACKAGE = "bothways.formats.reports"
+
+
+def stylesheet() -> str:
+    return (files(_PACKAGE) / "templates" / "style.css").read_text(encoding="utf-8")
+
+
+def environment(*loaders: BaseLoader) -> Environment:
+    env = Environment(
+        loader=ChoiceLoader([*loaders, PackageLoader(_PACKAGE)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    env.filters.update(
+        percent=lambda share: "–" if share is None else wording.percent(share),
+        span=wording.span,
+        stated=wording.stated,
+        counted=wording.counted,
+        number=page_words.number,
+        dollars=numbers.dollars,
+        points=page_words.points,
+        moment=page_words.moment,
+        excerpt=page_words.excerpt,
+        across=page_shapes.across,
+    )
+    env.globals.update(
+        words=page_words, shapes=page_shapes, texts_of=page_texts.texts_of, diff=page_texts.diff
+    )
+    return env

@@ -1,0 +1,86 @@
+"""Finding the cases behind a figure, by their places in the file."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bothways.core.selection import Selection, select
+from bothways.errors import NotFound
+from bothways.schemas.experiments import CaseEvidence, CaseResult, Experiment
+from bothways.services.backend import Backend
+from bothways.services.experiments import experiment_view
+from bothways.services.figures import setting_of
+from bothways.services.pair_cache import pairs_of
+from bothways.services.results import views
+from bothways.store import cases, experiments
+from bothways.store.scope import AnyRow
+
+MOST_RERUNS = 50
+
+
+class Found(NamedTuple):
+    total: int
+    cases: list[tuple[int, CaseResult]]
+    """Each with its position."""
+
+
+class Neighbours(NamedTuple):
+    before: int | None
+    after: int | None
+
+
+def find_cases(
+    *, backend: Backend, experiment: AnyRow, selection: Selection, start: int, limit: int
+) -> Found:
+    positions = _positions(backend, experiment, selection)
+    with backend.db.snapshot() as connection:
+        rows = cases.at_positions(connection, experiment.number, positions[start : start + limit])
+        found = views(connection, experiment, rows, CaseResult)
+    return Found(len(positions), list(zip((row.position for row in rows), found, strict=True)))
+
+
+def case_at(*, backend: Backend, experiment: AnyRow, position: int) -> CaseEvidence:
+    with backend.db.snapshot() as connection:
+        if rows := cases.at_positions(connection, experiment.number, [position]):
+            return views(connection, experiment, rows, CaseEvidence)[0]
+    raise NotFound(f"There is no case {position + 1:,}: the experiment has {experiment.cases:,}.")
+
+
+def position_of(*, backend: Backend, experiment: AnyRow, case_id: str) -> int:
+    with backend.db.read() as connection:
+        if row := cases.with_id(connection, experiment.number, case_id):
+            return int(row.position)
+    raise NotFound(f'This experiment has no case "{case_id}".')
+
+
+def neighbours(
+    *, backend: Backend, experiment: AnyRow, selection: Selection, position: int
+) -> Neighbours:
+    positions = _positions(backend, experiment, selection)
+    before, after = bisect_left(positions, position), bisect_right(positions, position)
+    return Neighbours(
+        positions[before - 1] if before else None,
+        positions[after] if after < len(positions) else None,
+    )
+
+
+def on_same_cases(*, backend: Backend, experiment: AnyRow) -> list[Experiment]:
+    """The team's other experiments on these frozen cases, newest first."""
+    with backend.db.read() as connection:
+        rows, _ = experiments.page(
+            connection,
+            experiment.team_id,
+            kind="experiment",
+            limit=MOST_RERUNS,
+            cursor=None,
+            cases_hash=experiment.cases_hash,
+        )
+    return [experiment_view(row) for row in rows if row.id != experiment.id]
+
+
+def _positions(backend: Backend, experiment: AnyRow, selection: Selection) -> Sequence[int]:
+    if selection == Selection():
+        return range(experiment.cases)
+    pairs = pairs_of(backend=backend, experiment=experiment)
+    positions: list[int] = select(pairs, setting_of(experiment), selection).tolist()
+    return positions
