@@ -9,13 +9,15 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.support.waiting import eventually
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, fsync=False):
+        self._fsync = fsync
         self._numbers = itertools.count(1)
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -37,7 +39,8 @@ class Postgres:
 
     def start(self):
         # Without fsync a commit still outlives the server's crash, if not the machine's.
-        settings = ["listen_addresses=", "fsync=off", "max_connections=200", "shared_buffers=32MB"]
+        settings = ["listen_addresses=", "max_connections=200"]
+        settings += [] if self._fsync else ["fsync=off", "shared_buffers=32MB"]
         options = [word for setting in settings for word in ("-c", setting)]
         self._server = self._spawn("postgres", "-k", self.folder, *options)
         eventually(self._accepts_connections, what="PostgreSQL")
@@ -57,6 +60,10 @@ class Postgres:
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self._url(name)
+
+    def processes(self):
+        server = psutil.Process(self._server.pid)
+        return [server, *server.children()]
 
     def log(self):
         return (self.folder / "log").read_text()
