@@ -6,7 +6,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from benchmarks import commands, comparisons, judging, polling, volume
+from benchmarks import commands, comparisons, judging, lists, polling, reading, volume
 from benchmarks.rig import Bench, Stopwatch
 from benchmarks.rows import table
 
@@ -21,10 +21,17 @@ BENCHMARKS = {
         comparisons.comparison,
         comparisons.stream,
         polling.polling,
+        polling.dashboards,
         volume.upload,
         volume.million,
         commands.cold,
         commands.commands,
+        reading.reading,
+        reading.slices,
+        reading.client,
+        lists.lists,
+        lists.history,
+        lists.ranking,
     )
 }
 

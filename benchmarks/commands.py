@@ -58,4 +58,6 @@ def commands(bench: Bench) -> Iterator[Row]:
 def _bothways(bench: Bench, *arguments: object, provider: PacedStandIn | None = None) -> bytes:
     home = bench.new_folder()
     environment = clean_environment(home, provider, **DEFAULT_SETTINGS)
-    return subprocess.check_output([PROGRAM, *arguments], env=environment, cwd=home)
+    ended = subprocess.run([PROGRAM, *arguments], env=environment, cwd=home, capture_output=True)
+    assert ended.returncode == 0, ended.stderr.decode()
+    return ended.stdout

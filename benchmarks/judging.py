@@ -96,11 +96,11 @@ def stop_early(bench: Bench) -> Iterator[Row]:
     pairs, runs, shares = 2000, bench.size(21, quick=3), []
     with PacedStandIn(0.05, heavy_tailed=True) as provider, bench.team(provider) as team:
         for seed in range(runs):
-            cases = bench.case_file(pairs, seed=seed, wins=0.5, ties=0.3)
+            cases = bench.case_file(pairs, seed=seed, wins=0.65 * 0.7, ties=0.3)
             provider.reset()
             started = upload(team, cases, seed=seed, stop_early=True, gate={"min_win_rate": 0.5})
             audit = team.audit(finish(team, started))
-            assert audit["gate"]["status"] == "passed" and audit["stable_tie"], audit
+            assert audit["gate"]["status"] == "pass" and audit["stable_tie"], audit["summary"]
             shares.append(100 * provider.stats()["calls"] / (2 * pairs))
     yield Row(f"Share of all calls, median of {runs}", statistics.median(shares), "%", at_most=20)
     yield Row(f"Share of all calls, most of {runs}", max(shares), "%")

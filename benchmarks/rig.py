@@ -53,8 +53,9 @@ class Bench:
             service = Service(self.new_folder(), provider, workers=workers, env=env)
             team = stack.enter_context(service).new_team()
             team.timeout = PATIENCE_SECONDS
-            judge = ANTHROPIC_JUDGE if provider else RULE_JUDGE
-            team.audit(team.run(list(inputs.cases(8, seed=-1)), judge=judge))
+            if workers:
+                judge = ANTHROPIC_JUDGE if provider else RULE_JUDGE
+                team.audit(team.run(list(inputs.cases(8, seed=-1)), judge=judge))
             _wait_until_quiet(service)
             if provider:
                 provider.reset()
@@ -110,6 +111,21 @@ def upload(team: Client, cases: Path, *, judge: str = ANTHROPIC_JUDGE, **fields)
     spec = orjson.dumps({"judge": {"model": judge}, **fields}).decode()
     with cases.open("rb") as file:
         return ok(team.post("/v1/experiments", data={"spec": spec}, files={"file": file}))
+
+
+def sign_in(team: Client) -> None:
+    """Give the client a session's cookie, which opens the pages."""
+    assert team.post("/sign-in", data={"key": team.key}).status_code == 303
+
+
+def getter(team: Client, path: str, holding: str, **params) -> Callable[[], None]:
+    """A GET that must succeed, with that text in its answer."""
+
+    def get() -> None:
+        response = team.get(path, params=params)
+        assert response.status_code == 200 and holding in response.text, (path, response.text[:300])
+
+    return get
 
 
 def finish(team: Client, experiment: dict) -> dict:
