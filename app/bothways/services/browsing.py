@@ -1,4 +1,4 @@
-"""Finding the cases behind a figure, by their places in the file."""
+"""What the dashboard lists: experiments, and the cases behind a figure."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from bothways.core.selection import Selection, select
 from bothways.errors import NotFound
+from bothways.schemas.common import Page
 from bothways.schemas.experiments import CaseEvidence, CaseResult, Experiment
 from bothways.services.backend import Backend
 from bothways.services.experiments import experiment_view
 from bothways.services.figures import setting_of
 from bothways.services.pair_cache import pairs_of
 from bothways.services.results import views
-from bothways.store import cases, experiments
+from bothways.store import browsing, cases, experiments
 from bothways.store.scope import AnyRow
 
 MOST_RERUNS = 50
@@ -27,6 +28,16 @@ class Found(NamedTuple):
 class Neighbours(NamedTuple):
     before: int | None
     after: int | None
+
+
+def standalone_experiments(
+    *, backend: Backend, team_id: str, series: str | None, limit: int, cursor: str | None
+) -> Page[Experiment]:
+    with backend.db.read() as connection:
+        rows, next_cursor = browsing.standalone(
+            connection, team_id, series=series, limit=limit, cursor=cursor
+        )
+    return Page(data=[experiment_view(row) for row in rows], next_cursor=next_cursor)
 
 
 def find_cases(

@@ -23,7 +23,7 @@ from bothways.services.figures import setting_of
 from bothways.services.pair_cache import pairs_of
 from bothways.services.plans import stored_plan
 from bothways.services.results import PAGE_BYTES
-from bothways.store import cases, experiments, reviews, summaries
+from bothways.store import browsing, cases, experiments, reviews, summaries
 from bothways.store.scope import AnyRow
 
 HOLD_SECONDS = 15 * 60
@@ -34,11 +34,8 @@ def list_reviewable(
     *, backend: Backend, team_id: str, limit: int, cursor: str | None
 ) -> Page[Reviewable]:
     with backend.db.read() as connection:
-        rows, next_cursor = experiments.page(
-            connection, team_id, kind="experiment", limit=limit, cursor=cursor
-        )
-    data = [reviewable(row) for row in rows if not row.texts_erased]
-    return Page(data=data, next_cursor=next_cursor)
+        rows, next_cursor = browsing.reviewable(connection, team_id, limit=limit, cursor=cursor)
+    return Page(data=[reviewable(row) for row in rows], next_cursor=next_cursor)
 
 
 def reviewable(row: AnyRow) -> Reviewable:

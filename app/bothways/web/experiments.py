@@ -10,7 +10,7 @@ from bothways.api.routing import Cursor
 from bothways.core.figures import Audit, FlipRateReport
 from bothways.core.vocabulary import ACTIVE
 from bothways.formats.reports.html import experiment_page
-from bothways.services import erasure, experiments
+from bothways.services import browsing, erasure, experiments
 from bothways.web import reports
 from bothways.web.cases import links_to_cases
 from bothways.web.forms import budget_in
@@ -32,7 +32,7 @@ async def experiments_page(
     if not visit.caller.may("figures"):
         return visit.redirect("/review")
     found = await run_in_threadpool(
-        experiments.list_experiments,
+        browsing.standalone_experiments,
         backend=visit.backend,
         team_id=visit.team_id,
         series=series,

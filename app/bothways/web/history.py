@@ -43,10 +43,11 @@ def history_page(
     grouped: dict[tuple[str | None, str], list[HistoryRow]] = defaultdict(list)
     for row in found.data:
         grouped[row.series, row.judge_fingerprint].append(row)
-    newest_first = sorted(grouped.values(), key=lambda rows: rows[-1].time, reverse=True)
+    # Those in a series lead, the latest first.
+    ordered = sorted(grouped.values(), key=lambda rows: (bool(rows[0].series), rows[-1].time))
     return visit.page(
         "history.html",
-        lines=[Line(rows, _places(rows, bucket)) for rows in newest_first],
+        lines=[Line(rows, _places(rows, bucket)) for rows in reversed(ordered)],
         query={"series": series or None, "judge": judge or None, "bucket": bucket},
         as_rate=_as_rate,
         cursor=cursor,

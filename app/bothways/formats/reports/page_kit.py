@@ -20,7 +20,6 @@ def environment(*loaders: BaseLoader) -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     env.filters.update(
@@ -29,8 +28,10 @@ def environment(*loaders: BaseLoader) -> Environment:
         stated=wording.stated,
         counted=wording.counted,
         number=page_words.number,
+        compact=page_words.compact,
         dollars=numbers.dollars,
         points=page_words.points,
+        day=page_words.day,
         moment=page_words.moment,
         excerpt=page_words.excerpt,
         across=page_shapes.across,

@@ -49,14 +49,25 @@ def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def compact(value: int) -> str:
+    """Short enough for a headline figure on a phone."""
+    for size, letter in ((10**9, "B"), (10**6, "M")):
+        if value >= size:
+            return f"{value / size:,.1f}{letter}"
+    return number(value)
+
+
 def points(difference: float | None) -> str:
     """A difference between two rates, in percentage points."""
     return "–" if difference is None else f"{100 * difference:+.1f}".replace("-", "−")
 
 
+def day(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%d %b %Y}".lstrip("0")
+
+
 def moment(time: datetime) -> str:
-    time = time.astimezone(UTC)
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+    return f"{day(time)}, {time.astimezone(UTC):%H:%M} UTC"
 
 
 def excerpt(text: str, length: int = 140) -> str:

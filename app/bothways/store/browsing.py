@@ -1,0 +1,33 @@
+"""Lists of experiments for people, without those that they would only scroll past."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from bothways.store.scope import AnyRow, newest_first, owned
+from bothways.store.tables import experiments
+
+_IS_EXPERIMENT = experiments.c.kind == "experiment"
+_STANDS_ALONE = experiments.c.parent.is_(None)
+
+
+def standalone(
+    connection: Connection, team_id: str, *, series: str | None, limit: int, cursor: str | None
+) -> tuple[Sequence[AnyRow], str | None]:
+    """A ranking's or a probe's experiments are reached through it."""
+    query = owned(experiments, team_id).where(_IS_EXPERIMENT, _STANDS_ALONE)
+    if series is not None:
+        query = query.where(experiments.c.series == series)
+    return newest_first(connection, experiments, query, limit=limit, cursor=cursor)
+
+
+def reviewable(
+    connection: Connection, team_id: str, *, limit: int, cursor: str | None
+) -> tuple[Sequence[AnyRow], str | None]:
+    """A probe's pairs need no person: their right result is known."""
+    query = owned(experiments, team_id).where(
+        _IS_EXPERIMENT,
+        ~experiments.c.texts_erased,
+        _STANDS_ALONE | ~experiments.c.parent.startswith("prb_", autoescape=True),
+    )
+    return newest_first(connection, experiments, query, limit=limit, cursor=cursor)

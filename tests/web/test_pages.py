@@ -1,0 +1,187 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.support import replies
+from tests.support.client import ANTHROPIC_JUDGE, make_cases, ok
+from tests.web.browsing import HTML, field, links, post_review, signed_in
+
+MARKUP = "\"'></textarea></title><x-injected onclick=a>{{7*191}}"
+TEXT = f"private words {MARKUP}"
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+
+
+def crawl(browser):
+    """Each page that links lead to from the start page, but one of a kind for each query's keys."""
+    pages, kinds, waiting = {}, set(), ["/"]
+    while waiting:
+        address = waiting.pop().partition("#")[0]
+        kind = re.sub(r"=[^&]*|/\d+\b", "", address)
+        if address.startswith("/") and kind not in kinds:
+            kinds.add(kind)
+            response = browser.get(address, follow_redirects=True)
+            assert response.status_code == 200, (address, response.text[-500:])
+            if "content-disposition" not in response.headers:
+                pages[address] = response
+                waiting += links(response.text)
+    return pages
+
+
+@pytest.fixture
+def furnished(team, standin):
+    """A team whose every name and text holds markup."""
+    standin.script = lambda call: replies.verdict("first", reason=TEXT)
+    case = {
+        "id": f"../{TEXT}",
+        "task": TEXT,
+        "a": f"{TEXT} one two",
+        "b": f"{TEXT} one three",
+        "reference": TEXT,
+        "label": "A",
+        "slices": [MARKUP, "items"],
+        "checks": {MARKUP: {"a": True, "b": False}},
+        "metadata": {TEXT: TEXT},
+    }
+    fields = {
+        "name": MARKUP,
+        "series": MARKUP,
+        "baseline": {"name": MARKUP},
+        "gate": {"slices": {"*": {"max_losses": 0}}},
+    }
+    judge = {"model": ANTHROPIC_JUDGE, "criterion": {"name": MARKUP, "description": MARKUP}}
+    cases = [case, *make_cases(2)]
+    team.run(cases, judge=judge, **fields)
+    team.experiment = team.run(cases, judge=judge, **fields)
+    member = team.with_role("member", MARKUP)
+    ok(post_review(member, team.experiment, case="c0", label="B", note=TEXT))
+    rule = {"name": MARKUP, "judge": {"model": "builtin/longer"}}
+    question = {"task": TEXT, "answers": {MARKUP: TEXT, "other": "No."}}
+    for kind, given in (("rankings", [question]), ("probes", cases)):
+        suite = ok(team.post(f"/v1/{kind}", json=rule | {"cases": given}))
+        assert ok(team.get(f"/v1/{kind}/{suite['id']}?wait=60"))["status"] == "completed"
+    return team
+
+
+def test_every_page_shows_markup_as_text_under_a_strict_policy(furnished):
+    pages = crawl(signed_in(furnished))
+    for part in (
+        "/cases/1",
+        "/versus/exp_",
+        "/review/calibration",
+        "/rankings/",
+        "/probes/",
+        "/keys",
+    ):
+        assert any(part in address for address in pages), part
+    for address, response in pages.items():
+        policy = response.headers["content-security-policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        for tag, attributes in Tags(response.text).found:
+            assert tag not in ("x-injected", "style"), address
+            assert not [name for name in attributes if name == "style" or name.startswith("on")]
+            assert tag != "script" or attributes["src"].startswith("/static/")
+        assert ">1337" not in response.text.replace("&gt;", ">"), address
+    case = pages[next(address for address in pages if "/cases/1" in address)]
+    assert "&lt;x-injected" in case.text
+
+
+def test_each_role_sees_only_its_own_pages(service, furnished):
+    base = f"/experiments/{furnished.experiment['id']}"
+    viewer, reviewer = (signed_in(furnished.with_role(role)) for role in ("viewer", "reviewer"))
+    assert not [at for at, page in crawl(viewer).items() if "private words" in page.text]
+    assert "private words" not in viewer.get(f"{base}/report.html").text
+    assert all(at == "/" or "/review" in at for at in crawl(reviewer))
+    texts = [f"{base}/{part}" for part in ("cases", "cases/1", "cases.csv", "bundle.jsonl")]
+    figures = [base, f"{base}/calibration", f"{base}/versus", "/history", "/usage", "/rankings"]
+    for browser, refused in (
+        (viewer, [*texts, "/review", f"{base}/review/adjudication", "/keys", "/experiments/new"]),
+        (reviewer, [*texts, *figures, f"{base}/report.html", "/keys", "/experiments/new"]),
+    ):
+        assert [at for at in refused if browser.get(at).status_code != 403] == []
+        for at in (f"{base}/steer/delete", f"{base}/cases/1", "/keys", "/experiments/new"):
+            assert browser.post(at, data={"csrf": browser.csrf}).status_code == 403
+    stranger = signed_in(service.new_team())
+    theirs = [*texts, *figures[:3], f"{base}/review", f"{base}/review/adjudication"]
+    assert {stranger.get(at).status_code for at in theirs} == {404}
+
+
+def test_an_empty_installation_shows_how_to_start(team):
+    pages = crawl(signed_in(team))
+    for address, command in (("/", "run"), ("/rankings", "rank"), ("/probes", "probe")):
+        assert f"bothways {command} " in pages[address].text
+
+
+def test_each_count_leads_to_exactly_its_cases(any_team, standin):
+    standin.script = lambda call: "first" if "flip" in call.task else replies.prefers_longer(call)
+    check = {"sum": {"a": True, "b": False}}
+    cases = [
+        *make_cases(5, prefix="flip", slices=["odd"]),
+        *make_cases(3, prefix="win", slices=["odd"], checks=check),
+        *make_cases(2, prefix="loss", longer="a", checks=check),
+        {"task": "Same?", "a": "Yes.", "b": "Yes."},
+    ]
+    browser = signed_in(any_team)
+    page = browser.get(f"/experiments/{any_team.run(cases)['id']}").text
+    counted = re.findall(r'<a href="([^"]*/cases\?[^"]*)">[^<\d]*(?:<strong>)?(\d+)<', page)
+    assert len(counted) > 12
+    for address, count in counted:
+        listing = browser.get(address.replace("&amp;", "&")).text
+        assert re.search(r'id="total">(\d+) ', listing)[1] == count, address
+
+
+def test_an_upload_is_previewed_refused_with_its_cause_and_stored_once(team):
+    browser = signed_in(team)
+    once = field(browser.get("/experiments/new").text, "once")
+    form = {"csrf": browser.csrf, "once": once, "judge": "builtin/longer", "gate": "better"}
+    form |= {"column_task": "Q", "column_a": "Old", "column_b": "New", "further": '{"seed": 7}'}
+    file = {"file": ("cases.csv", f"Q,Old,New\nSum <i>it</i>?,{'4' * 2**19},42\n" + "x,y,z\n" * 2)}
+    preview = browser.post("/experiments/new/preview", data=form, files=file).text
+    assert "3 cases" in preview and "Sum &lt;i&gt;it" in preview
+    for change, cause in [
+        ({"column_b": "Newer"}, "Newer"),
+        ({"repeats": "many"}, "should be a number"),
+        ({"further": '{"gate": {"min_win_rate": 0.9}}'}, "gate.min_win_rate"),
+    ]:
+        refused = browser.post("/experiments/new", data=form | change, files=file)
+        assert (refused.status_code, cause in refused.text) == (422, True)
+    places = {
+        browser.post("/experiments/new", data=form, files=file).headers["location"] for _ in "12"
+    }
+    (experiment,) = team.every("/v1/experiments")
+    assert places == {f"/experiments/{experiment['id']}"}
+    assert (experiment["seed"], experiment["gate"]["min_win_rate"]) == (7, 0.5)
+
+
+def test_a_key_made_on_the_page_is_shown_once_and_works_until_revoked(service, team):
+    browser = signed_in(team)
+    form = {"csrf": browser.csrf, "once": "1", "name": "grafana", "role": "viewer"}
+    secret = re.search(r'id="secret">(\w+)<', browser.post("/keys", data=form).text)[1]
+    assert secret not in browser.post("/keys", data=form).text
+    holder = service.client(secret)
+    me = ok(holder.get("/v1/me"))
+    assert (me["name"], me["role"]) == ("grafana", "viewer")
+    browser.post(f"/keys/{me['key_id']}/revoke", data={"csrf": browser.csrf})
+    assert holder.get("/v1/me").status_code == 401
+
+
+def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team):
+    browser = signed_in(team)
+    for address, status in [
+        ("/nothing", 404),
+        ("/experiments/a%00", 404),
+        ("/history?bucket=x", 422),
+    ]:
+        response = browser.get(address, headers=HTML)
+        assert (response.status_code, "Sign out" in response.text) == (status, True)
+    assert team.get("/v1/nothing", headers=HTML).json()["status"] == 404
+    assert "/sign-in" not in ok(team.get("/openapi.json"))["paths"]
