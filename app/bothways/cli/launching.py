@@ -20,6 +20,7 @@ from bothways.cli.reporting import Reports, Status
 from bothways.connection import Connection, named_url, open_connection, provider_of
 from bothways.core.vocabulary import FINISHED
 from bothways.errors import Conflict, Invalid
+from bothways.formats.reports.blocks import Line
 
 if TYPE_CHECKING:
     from bothways.cli.kinds import Run
@@ -64,10 +65,11 @@ class Launch:
 
     @contextmanager
     def connection(self, *, provider: str | None = None) -> Iterator[Connection]:
-        # A CI job that is cancelled should stop spending, just as Ctrl-C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         workers = 0 if self.dry_run or self.detach else 1
-        with open_connection(self.data_dir, workers=workers, provider=provider) as connection:
+        with (
+            _sigterm_as_interrupt(),
+            open_connection(self.data_dir, workers=workers, provider=provider) as connection,
+        ):
             if self.detach and connection.is_temporary and not self.dry_run:
                 raise Invalid("--detach needs a server to leave it to. Start `bothways serve`.")
             yield connection
@@ -87,7 +89,7 @@ class Launch:
             with suppress(Conflict):  # It has just finished.
                 kind.pause(run.id)
             if (run := kind.read(run.id)).status not in FINISHED:
-                output.remark(self.footer(connection, kind, run))
+                self._say_state(connection, kind, run)
                 raise typer.Exit(Status.NOT_DONE) from None
         self.finish(connection, kind, run)
 
@@ -96,24 +98,22 @@ class Launch:
         if sys.stderr.isatty():
             output.remark("")
         if sys.stderr.isatty() or run.status != "completed":
-            output.remark(self.footer(connection, kind, run))
+            self._say_state(connection, kind, run)
         raise typer.Exit(status)
 
-    def footer(self, connection: Connection, kind: Kind, run: Run) -> str:
+    def _say_state(self, connection: Connection, kind: Kind, run: Run) -> None:
         from bothways.formats.reports.numbers import dollars
 
         progress, cost = run.progress, dollars(run.cost_usd)
         calls = f"{progress.calls_done:,} of {progress.calls:,} calls ({cost})"
-        if run.status != "completed":
-            words = [f"{run.id} is {run.status}, at {calls}.", run.reason]
-            if run.status == "paused":
-                budget = " --budget USD" if "budget" in (run.reason or "").lower() else ""
-                words.append(f"Go on with: {self._command('resume', run.id)}{budget}")
-            return " ".join(filter(None, words))
-        if not connection.is_temporary:
-            return f"Completed, {calls}: {connection.client.url}/{kind.noun}s/{run.id}"
-        verb = "cases" if kind.noun == "experiment" else "show"
-        return f"Completed, {calls}. See: {self._command(verb, run.id)}"
+        output.remark(f"{run.id} is {run.status}, at {calls}. {run.reason or ''}".rstrip())
+        if run.status == "paused":
+            budget = " --budget USD" if "budget" in (run.reason or "").lower() else ""
+            output.remark(f"Go on with: {self._command('resume', run.id)}{budget}")
+        elif not connection.is_temporary:
+            output.remark(f"Dashboard: {connection.client.url}/{kind.noun}s/{run.id}")
+        elif kind.noun == "experiment":
+            output.remark(f"Read the verdicts: {self._command('cases', run.id)}")
 
     def _command(self, *words: str) -> str:
         place = ["--data-dir", str(self.data_dir)] if self.data_dir and not named_url() else []
@@ -126,8 +126,7 @@ class Launch:
         if self.dry_run:
             self.reports.give(estimate, estimate_report(estimate))
             raise typer.Exit
-        for sentence in (estimate.summary, *estimate.notes):
-            output.remark(sentence)
+        output.show([Line(" ".join([estimate.summary, *estimate.notes]), "faint")], to=sys.stderr)
         is_bounded = self.yes or spec.get("budget_usd") is not None
         if not is_bounded and (estimate.cost_usd or 0) > ASK_ABOVE_USD:
             confirm(
@@ -144,3 +143,13 @@ def confirm(consequence: str, *, unasked: str) -> None:
     print(f"{consequence} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise typer.Abort
+
+
+@contextmanager
+def _sigterm_as_interrupt() -> Iterator[None]:
+    """A CI job that is cancelled should stop spending, just as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

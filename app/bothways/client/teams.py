@@ -81,6 +81,11 @@ class Teams(Routes):
         return self._pages(Page[Delivery], "/v1/webhook-deliveries", **query)
 
     @operation
+    def resend_webhook(self, delivery: Ref) -> Steps[Delivery]:
+        """Try a delivery again now, with the same `webhook-id` and body."""
+        return self._ask(Delivery, "POST", path_of("/v1/webhook-deliveries/{}/resend", delivery))
+
+    @operation
     def usage(
         self,
         *,

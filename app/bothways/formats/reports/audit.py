@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bothways.core.figures import Audit, FlipRateReport, GateResult, GateRow, JudgeFacts, Tally
 from bothways.core.wording import counted
 from bothways.formats.reports.blocks import Block, Cell, Heading, Items, Line, Table, Tone
-from bothways.formats.reports.numbers import NOTHING, brief, fraction, interval, share, side_by_side
+from bothways.formats.reports.numbers import NOTHING, amount, brief, interval, share, side_by_side
 
 MOST_ROWS = 25
 
@@ -58,9 +58,9 @@ def warnings_of(messages: list[str]) -> Iterator[Block]:
 
 def _three_rates(tally: Tally) -> Table:
     return side_by_side(
-        ("Win rate", tally.win_rate, "decisive pairs"),
-        ("Flip rate", tally.flip_rate, "complete pairs"),
-        ("Unknown", tally.unknown_rate, "judged pairs"),
+        ("Win rate", tally.win_rate, "decisive pair"),
+        ("Flip rate", tally.flip_rate, "complete pair"),
+        ("Unknown", tally.unknown_rate, "judged pair"),
     )
 
 
@@ -174,15 +174,15 @@ def _checks(audit: Audit) -> Iterator[Block]:
 
 def _further_figures(audit: Audit, flips: FlipRateReport | None) -> Iterator[Block]:
     rates = [
-        ("Score, with ties and flips as half", audit.score, "pairs"),
-        ("First answer chosen", audit.first_position_rate, "choices"),
-        ("Agreement with the labels", audit.label_agreement, "wins"),
-        ("Longer answer won", audit.length.longer_wins, "wins"),
-        ("Noise, in the same order", flips and flips.noise_rate, "pairs"),
-        ("Order effect, beyond noise", flips and flips.order_effect, "pairs"),
+        ("Score, with ties and flips as half", audit.score, "pair"),
+        ("First answer chosen", audit.first_position_rate, "choice"),
+        ("Agreement with the labels", audit.label_agreement, "win"),
+        ("Longer answer won", audit.length.longer_wins, "win"),
+        ("Noise, in the same order", flips and flips.noise_rate, "pair"),
+        ("Order effect, beyond noise", flips and flips.order_effect, "pair"),
     ]
     rows = [
-        [title, share(rate), f"{fraction(rate)} {counts}", interval(rate)]
+        [title, share(rate), amount(rate, counts), interval(rate)]
         for title, rate, counts in rates
         if rate and rate.of
     ]

@@ -21,16 +21,20 @@ def fraction(rate: Rate, between: str = " of ") -> str:
     return f"{count}{between}{rate.of:,}"
 
 
+def amount(rate: Rate, noun: str) -> str:
+    return f"{fraction(rate)} {noun}{'' if rate.of == 1 else 's'}"
+
+
 def brief(rate: Rate) -> str:
     return NOTHING if rate.value is None else f"{share(rate)} ({fraction(rate, '/')})"
 
 
-def dollars(amount: float | None) -> str:
-    if amount is None:
+def dollars(usd: float | None) -> str:
+    if usd is None:
         return "unpriced"
-    if 0 < amount < 0.00005:
+    if 0 < usd < 0.00005:
         return "<$0.0001"
-    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+    return f"${usd:,.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
 
 
 def side_by_side(*columns: tuple[str, Rate, str]) -> Table:
@@ -39,7 +43,7 @@ def side_by_side(*columns: tuple[str, Rate, str]) -> Table:
         [title for title, _, _ in columns],
         [
             [Line(share(rate), "strong") for _, rate, _ in columns],
-            [f"{fraction(rate)} {counts}" for _, rate, counts in columns],
+            [amount(rate, counts) for _, rate, counts in columns],
             [
                 Line(f"interval {interval(rate)}" if rate.of else "nothing to measure", "faint")
                 for _, rate, _ in columns

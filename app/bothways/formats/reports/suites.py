@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bothways.core.figures import RatedSystem
-from bothways.core.wording import counted, percent
+from bothways.core.wording import counted
 from bothways.formats.reports.audit import MOST_ROWS, judge_words, rest_of, warnings_of
 from bothways.formats.reports.blocks import Block, Cell, Heading, Items, Line, Table, Tone
 from bothways.formats.reports.numbers import NOTHING, brief, dollars, interval, side_by_side
@@ -28,8 +28,8 @@ def ranking_report(ranking: Ranking) -> list[Block]:
             [_system(place, system) for place, system in enumerate(ranking.systems, 1)],
         ),
         side_by_side(
-            ("Flip rate", ranking.flip_rate, "complete pairs"),
-            ("Unknown", ranking.unknown_rate, "judged pairs"),
+            ("Flip rate", ranking.flip_rate, "complete pair"),
+            ("Unknown", ranking.unknown_rate, "judged pair"),
         ),
         Items([("Judge", ranking.judge.model + (" (a rule, not a model)" if is_rule else ""))]),
         *warnings_of([warning.message for warning in ranking.warnings] + cycles),
@@ -74,7 +74,7 @@ def probe_report(report: ProbeReport) -> list[Block]:
                 row = rows.setdefault(weakness.title, [NOTHING] * len(report.judges))
                 cell = f"{weakness.verdict}, {brief(weakness.rate)}"
                 row[column] = Line(cell, _TONES[weakness.verdict])
-        judges = [judge_words(checkup.judge) for checkup in report.judges]
+        judges = [checkup.judge.model or NOTHING for checkup in report.judges]
         blocks.append(Heading("Side by side"))
         blocks.append(Table(["Probe", *judges], [[title, *row] for title, row in rows.items()]))
     return blocks
@@ -110,6 +110,5 @@ def estimate_report(estimate: Estimate) -> list[Block]:
         ("Tokens", f"about {tokens.input:,} in and {tokens.output:,} out"),
         ("Cost", cost),
     ]
-    if (difference := estimate.detectable_difference) is not None:
-        facts.append(("Detects", f"a true win rate of {percent(0.5 + difference)} or more"))
-    return [Line(estimate.summary, "strong"), Items(facts), *warnings_of(estimate.notes)]
+    facts += [("Note", note) for note in estimate.notes]
+    return [Line(estimate.summary, "strong"), Items(facts)]
