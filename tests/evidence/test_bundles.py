@@ -11,6 +11,9 @@ from bothways.errors import Invalid
 from bothways.formats.bundle_lines import sealed
 from bothways.formats.bundle_records import CaseRecord, End, Header, ReviewRecord
 from bothways.schemas.experiments import ExperimentSpec
+from bothways.settings import Settings
+from bothways.store import experiments, retention
+from bothways.store.database import connect
 from tests.evidence.helping import FLIP, WIN, manifest, offline, refused, upload
 from tests.support import replies
 from tests.support.client import OPENAI_JUDGE, make_cases, ok
@@ -89,6 +92,19 @@ def test_bundle_of_an_import_without_texts_gives_its_audit(team):
     assert audit_of(content) == team.audit(run)
     assert "2 have no texts" in offline(content)[0].verified
     assert "audited, not imported" in refused(upload(team, "/v1/imports", content))
+
+
+def test_bundle_gives_the_same_audit_once_its_texts_are_erased(service, team):
+    run = team.run(make_cases(3, slices=["fruit"]))
+    database = connect(Settings(data_dir=service.data_dir))
+    with database.write(team.team_id) as connection:
+        number = experiments.require(connection, team.team_id, run["id"]).number
+        retention.erase_range(connection, [number], 0, 3)
+    database.close()
+    content = exported(team, run)
+    assert b"Grapes" not in content
+    assert audit_of(content) == team.audit(run)
+    assert "3 have no texts to check; 0 of 6 verdicts" in offline(content)[0].verified
 
 
 def test_version_1_bundle_still_opens_however_its_lines_end():

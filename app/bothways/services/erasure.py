@@ -1,5 +1,8 @@
 """Deleting an experiment for good."""
 
+from collections import deque
+from collections.abc import Iterable
+
 from bothways.services.backend import Backend
 from bothways.store import erasure, experiments
 from bothways.store.scope import AnyRow
@@ -19,10 +22,21 @@ def delete_experiment(
 
 
 def purge(*, backend: Backend, experiment: AnyRow) -> None:
-    """Remove a hidden experiment's rows. If this is cut short, the sweeper does it again."""
-    for start in range(0, experiment.cases, CASES_A_TRANSACTION):
+    purge_all(backend=backend, hidden=[experiment])
+
+
+def purge_all(*, backend: Backend, hidden: Iterable[AnyRow]) -> None:
+    """Remove hidden experiments' rows. If this is cut short, the sweeper does it again."""
+    step = CASES_A_TRANSACTION
+    ranges = deque((row, start) for row in hidden for start in range(0, row.cases, step))
+    while ranges:
         with backend.db.write() as connection:
-            erasure.delete_range(connection, experiment.number, start, start + CASES_A_TRANSACTION)
-    with backend.db.write() as connection:
-        erasure.delete_experiment(connection, experiment.number)
-    backend.db.scrub()
+            room = step
+            while ranges and room > 0:
+                row, start = ranges.popleft()
+                erasure.delete_range(connection, row.number, start, start + step)
+                if start + step >= row.cases:
+                    erasure.delete_experiment(connection, row.number)
+                room -= row.cases
+        if not ranges:
+            backend.db.scrub()

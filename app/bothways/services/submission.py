@@ -173,8 +173,7 @@ def publish_all(
 def discard(*, backend: Backend, staged: Iterable[AnyRow]) -> None:
     # If the database is the trouble, the sweeper removes the hidden rows later.
     with suppress(*DATABASE_FAULTS):
-        for row in staged:
-            erasure.purge(backend=backend, experiment=row)
+        erasure.purge_all(backend=backend, hidden=staged)
 
 
 def _publish(connection: Connection, row: AnyRow) -> None:

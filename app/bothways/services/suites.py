@@ -58,7 +58,7 @@ def start(
                     parent=suite_id,
                     id=member.id,
                 )
-                staged.add(draft)
+                staged.add_soon(draft)
 
     def insert(connection: Connection) -> None:
         if calls := sum(row.calls for row in staged.rows):
@@ -189,8 +189,7 @@ def delete(*, backend: Backend, team_id: str, kind: Kind, suite_id: str) -> None
             erasure_store.hide(connection, row)
         suites.delete(connection, suite)
     backend.dispatcher.announce([row.id for row in members if row.status in ACTIVE], halted=True)
-    for row in members:
-        erasure.purge(backend=backend, experiment=row)
+    erasure.purge_all(backend=backend, hidden=members)
 
 
 def _unfinished(suite: AnyRow, members: Sequence[AnyRow], verb: str) -> list[AnyRow]:
