@@ -19,7 +19,8 @@ from bothways.services.verdicts import Changes
 from bothways.store.database import DATABASE_FAULTS
 from bothways_workers import providers
 from bothways_workers.limiter import Limiter
-from bothways_workers.realtime import Line, RealtimeRun
+from bothways_workers.line import Line
+from bothways_workers.realtime import RealtimeRun
 from bothways_workers.remote import RemoteRun
 from bothways_workers.runs import RuleRun, Run
 from bothways_workers.scribe import Scribe, fault_name
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2.0
 LOOK_REST_FACTOR = 3
+_OWN_FAILURE = "A worker failed on this experiment; its log has the cause. Resume to try again."
 
 
 class Engine:
@@ -43,6 +45,7 @@ class Engine:
         """Until its end is written. A claim has no run while its provider's SDK loads."""
         self._halted_early: set[Claim] = set()
         self._offered: list[str] = []
+        self._offered_while_held: set[str] = set()
         self._halted_while_claiming: set[str] | None = None
         self._looks: dict[int, bool] = {}
         self._group = asyncio.TaskGroup()
@@ -100,11 +103,14 @@ class Engine:
             concurrency=concurrency,
         )
         self.spawn(limiter.run())
-        return Line(provider, limiter)
+        return Line(name, provider, limiter, self._redis)
 
     async def _claim_offered(self) -> None:
         while self._offered and not self._is_stopping:
-            batch_ids, self._offered = self._offered, []
+            # A lease is known by its worker, so one worker never holds a batch twice at once.
+            held = {claim.id for claim in self._held}.intersection(self._offered)
+            batch_ids, self._offered = set(self._offered) - held, []
+            self._offered_while_held |= held
             halted = self._halted_while_claiming = set[str]()
             # If this fails they stay queued in the database, and the sweeper offers them again.
             with suppress(*DATABASE_FAULTS):
@@ -134,7 +140,14 @@ class Engine:
         if claim in self._halted_early or self._is_stopping:
             self._halted_early.discard(claim)
             run.halt(leave=self._is_stopping)
-        is_done = await run.run()
+        try:
+            is_done = await run.run()
+        except Exception:
+            # Left to end the worker, the batch would go on to end every other in turn.
+            log.exception("Batch %s of %s failed", claim.id, claim.experiment.id)
+            self._scribe.changes(urgent=True).pauses[claim] = _OWN_FAILURE
+            is_done = False
+            await asyncio.sleep(BEAT_SECONDS)  # A provider's open batch comes straight back.
         self._held[claim] = None
         is_last = all(other is None for other in self._held.values())
         changes = self._scribe.changes(urgent=is_last or claim.lane == "single")
@@ -155,6 +168,9 @@ class Engine:
         for claim in (*changes.done, *changes.released):
             del self._held[claim]
             self._halted_early.discard(claim)
+            if claim.id in self._offered_while_held:
+                self._offered_while_held.remove(claim.id)
+                self.offer(claim.id)
             if claim.plan.stop_early:
                 self._ask_for_look(claim.experiment.number)
         if halted:

@@ -1,37 +1,62 @@
 """Telling a provider's outage from a few bad cases, and holding work back while it lasts."""
 
 import asyncio
-import time
 from collections.abc import Hashable
+from contextlib import suppress
+
+from redis import RedisError
+from redis.asyncio import Redis
 
 CASES_IN_A_ROW = 8
 PROBE_SECONDS = 1.0
+NEWS_LASTS_SECONDS = 3
 
 
 class Breaker:
-    """One for each model. While it is open, one call a second goes out as a probe."""
+    """One for each model. While it is open, one call a second goes out as a probe.
 
-    def __init__(self) -> None:
+    Times are `time.monotonic()`. Under `key`, workers tell each other of an outage.
+    """
+
+    def __init__(self, redis: Redis, key: str) -> None:
         self.cause: str | None = None
         """The last failure's message, while there is an outage."""
-        self._answered_at = 0.0
-        self._failed_cases: set[Hashable] = set()
+        self._redis, self._key = redis, key
+        self._worked_at = 0.0
+        self._in_a_row: set[Hashable] = set()
+        self._in_doubt: dict[Hashable, float] = {}
         self._held: dict[asyncio.Future[None], int] = {}
         self._timer: asyncio.TimerHandle | None = None
 
-    def answered(self) -> None:
-        self._answered_at = time.monotonic()
-        self._failed_cases.clear()
+    def is_in_doubt(self, failing_since: float) -> bool:
+        """Whether the provider may be to blame: it has answered no call that began since."""
+        return failing_since > self._worked_at
+
+    def answered(self, *, began: float) -> None:
+        # Slow calls are still answered well into an outage, so only their start counts.
+        self._worked_at = max(self._worked_at, began)
+        self._in_doubt = {case: at for case, at in self._in_doubt.items() if self.is_in_doubt(at)}
+        self._in_a_row.clear()
         self.cause = None
         while self._held:
             self._let_go(next(iter(self._held)))
 
-    def failed(self, case: Hashable, message: str, *, failing_since: float) -> None:
-        """A call that has seen others answered since it began to fail is just a bad case."""
-        if failing_since > self._answered_at:
-            self._failed_cases.add(case)
-        if len(self._failed_cases) >= CASES_IN_A_ROW:
+    async def failed(self, case: Hashable, message: str, *, failing_since: float) -> bool:
+        """Whether the failure is the case's own, and so spends one of its attempts."""
+        if not self.is_in_doubt(failing_since):
+            return self.cause is None
+        self._in_doubt[case] = failing_since
+        self._in_a_row.add(case)
+        if len(self._in_a_row) >= CASES_IN_A_ROW:
             self.cause = message
+        is_outage = len(self._in_doubt) >= CASES_IN_A_ROW
+        # A worker that holds only a few cases could not tell by itself.
+        with suppress(RedisError, OSError):
+            if is_outage:
+                await self._redis.set(self._key, 1, ex=NEWS_LASTS_SECONDS)
+            else:
+                is_outage = bool(await self._redis.exists(self._key))
+        return not is_outage
 
     async def wait(self, *, failures: int) -> None:
         """Until the outage ends, or this call is picked as its probe."""

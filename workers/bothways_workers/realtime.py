@@ -3,14 +3,12 @@
 import asyncio
 import random
 import time
-from collections import defaultdict
-from dataclasses import dataclass, field
 
 from bothways.services.claims import Claim
 from bothways_workers.calls import Call
-from bothways_workers.limiter import Limiter
-from bothways_workers.outage import Breaker
-from bothways_workers.providers.base import Provider, Reply
+from bothways_workers.line import Line
+from bothways_workers.outage import PROBE_SECONDS
+from bothways_workers.providers.base import Reply
 from bothways_workers.providers.faults import Fault
 from bothways_workers.runs import Run
 from bothways_workers.scribe import Scribe
@@ -22,24 +20,15 @@ LONGEST_WAIT_SECONDS = 600.0
 LONGEST_UNTOLD_WAIT_SECONDS = 8.0
 
 
-@dataclass
-class Line:
-    """All that the worker has for one provider."""
-
-    provider: Provider
-    limiter: Limiter
-    breakers: dict[str, Breaker] = field(default_factory=lambda: defaultdict(Breaker))
-
-
 class RealtimeRun(Run):
     def __init__(self, claim: Claim, scribe: Scribe, line: Line) -> None:
         super().__init__(claim, scribe)
         self._line = line
-        self._breaker = line.breakers[claim.plan.judge.model_id]
+        self._breaker = line.breaker(claim.plan.judge.model_id)
         self._tasks: dict[Call, asyncio.Task[None]] = {}
         self._unstarted: set[Call] = set()
+        self._caches_rubric = False
         self._in_flight: set[Call] = set()
-        self._told_of_outage = False
 
     def halt(self, *, leave: bool = False) -> None:
         super().halt(leave=leave)
@@ -48,9 +37,12 @@ class RealtimeRun(Run):
                 task.cancel()
 
     async def judge(self) -> None:
-        if self.is_halted:
+        if self.is_halted or not self.unanswered:
             return
         self._unstarted = set(self.unanswered)
+        sample = next(iter(self.unanswered)).request
+        # Within a text the quotes would be escaped, so these are the request's own marks.
+        self._caches_rubric = sample.body.count(b'"cache_control":') > sample.caches_case
         leads: dict[int, asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:
             for call in list(self.unanswered):
@@ -64,15 +56,38 @@ class RealtimeRun(Run):
             # The pair's first call writes the prompt cache that this one reads.
             self._started(call)
             await asyncio.wait([lead])
+        elif self.claim.lane != "single" and self._caches_rubric:
+            await self._line.until_rubric_is_cached(self.claim.plan.judge.fingerprint)
+        breaker, case = self._breaker, (self.claim.experiment.number, call.turn)
+        failures, failing_since = 0, None
+        ahead = lead is not None or bool(call.attempts)
+        while (failed := await self._try(call, ahead=ahead)) is not None:
+            fault, began = failed
+            counts = True
+            if fault.kind in ("timeout", "provider_error"):
+                failing_since = failing_since or began
+                counts = await breaker.failed(case, fault.message, failing_since=failing_since)
+                failures += counts
+            if self.settle(call, fault, failures=failures) or self.is_halted:
+                return
+            if counts:
+                total = self.scribe.backend.settings.retry_seconds
+                await asyncio.sleep(total * 2 ** (failures - 1) / 7 * random.uniform(0.75, 1.25))
+            elif breaker.cause is None:
+                await asyncio.sleep(PROBE_SECONDS)
+            # While the provider is in doubt, untried cases go first: they can show an outage.
+            ahead = not breaker.is_in_doubt(failing_since or began)
+
+    async def _try(self, call: Call, *, ahead: bool) -> tuple[Fault, float] | None:
+        """Wait out outages and rate limits, and store the reply. Else the fault and its start."""
         claim, slots, breaker = self.claim, self._line.limiter.slots, self._breaker
         tokens = call.request.input_tokens + TYPICAL_REPLY_TOKENS
         ticket = Ticket(claim.experiment.team_id, claim.lane == "single", tokens)
-        failures, failing_since = 0, None
         while not self.is_halted:
             if is_probe := breaker.cause is not None:
                 self._tell_of_outage(breaker.cause)
                 await breaker.wait(failures=len(call.attempts))
-            await slots.acquire(ticket, ahead=is_probe or lead is not None or bool(call.attempts))
+            await slots.acquire(ticket, ahead=ahead or is_probe)
             try:
                 if breaker.cause is not None and not is_probe:
                     continue
@@ -80,29 +95,16 @@ class RealtimeRun(Run):
                 outcome = await self._attempt(call)
                 if isinstance(outcome, Reply):
                     slots.token_credit -= outcome.tokens.input + outcome.tokens.output - tokens
-                    breaker.answered()
-                    self._told_of_outage = False
+                    breaker.answered(began=began)
                     self.store(call, outcome)
-                    return
-                if outcome.kind == "rate_limit":
-                    await self._wait_as_told(call, outcome)
-                    continue
+                    return None
+                if outcome.kind != "rate_limit":
+                    return outcome, began
+                await self._wait_as_told(call, outcome)
+                ahead = True
             finally:
                 slots.release(ticket)
-            if outcome.kind in ("timeout", "provider_error"):
-                # A call that hung has been failing since it began.
-                failing_since = failing_since or (
-                    began if outcome.kind == "timeout" else time.monotonic()
-                )
-                case = (claim.experiment.number, call.turn)
-                breaker.failed(case, outcome.message, failing_since=failing_since)
-                if breaker.cause is not None:
-                    continue
-                failures += 1
-            if self.settle(call, outcome, failures=failures) or self.is_halted:
-                return
-            total = self.scribe.backend.settings.retry_seconds
-            await asyncio.sleep(total * 2 ** (failures - 1) / 7 * random.uniform(0.75, 1.25))
+        return None
 
     async def _attempt(self, call: Call) -> Reply | Fault:
         self._started(call)
@@ -137,9 +139,7 @@ class RealtimeRun(Run):
                 self.scribe.changes().started.append(self.claim)
 
     def _tell_of_outage(self, cause: str | None) -> None:
-        if not self._told_of_outage:
-            self._told_of_outage = True
-            self.scribe.changes().holds[self.claim] = (
-                f"{self.claim.plan.judge.provider} seems to have an outage ({cause}). "
-                "The work is held, and goes on by itself when a probe is answered."
-            )
+        self.scribe.changes().holds[self.claim] = (
+            f"{self.claim.plan.judge.provider} seems to have an outage ({cause}). "
+            "The work is held, and goes on by itself when a probe is answered."
+        )

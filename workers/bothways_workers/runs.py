@@ -60,7 +60,8 @@ class Run(ABC):
                 # Nobody could resume a comparison, and its caller is waiting for an answer.
                 self.scribe.changes().holds[self.claim] = self.rejection(fault)
                 self.store(call, Reply(unknown("provider_error"), fault.body))
-            else:
+            elif not self.is_halted:
+                # Once halted, a late rejection must not undo a resume.
                 self.pause(fault)
             return True
         if fault.kind in ("timeout", "provider_error") and failures < MAX_ATTEMPTS:

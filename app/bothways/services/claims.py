@@ -36,23 +36,29 @@ def claim_batches(
 ) -> list[Claim]:
     """A batch for a provider that this worker can't call stays queued, for another."""
     with backend.db.read() as connection:
-        queued = [
-            (batch, batches.unjudged_pairs(connection, batch.experiment, batch.start, batch.stop))
+        # Read ahead of the transaction, so that large cases hold up nobody's writes.
+        ahead = {
+            batch: batches.unjudged_pairs(connection, batch.experiment, batch.start, batch.stop)
             for batch in batches.with_ids(connection, batch_ids)
             if batch.state == "queued" and batch.provider in providers
-        ]
-    if not queued:
+        }
+    if not ahead:
         return []
     claims: list[Claim] = []
     paused: set[str] = set()
-    with backend.db.write(*{batch.team_id for batch, _ in queued}) as connection:
-        owners = experiments.by_number(connection, {batch.experiment for batch, _ in queued})
+    with backend.db.write(*{batch.team_id for batch in ahead}) as connection:
+        owners = experiments.by_number(connection, {batch.experiment for batch in ahead})
         purse = budgets.Purse(connection)
-        for batch, pairs in sorted(queued, key=lambda entry: entry[0].start):
+        current = batches.with_ids(connection, [batch.id for batch in ahead])
+        for batch in sorted(current, key=lambda batch: batch.start):
             experiment = owners.get(batch.experiment)
             if experiment is None:
                 batches.delete(connection, [batch.id])
             elif experiment.id not in paused and batches.claim(connection, batch.id, worker):
+                # If its row has changed since, another worker may have judged part of it.
+                pairs = ahead.get(batch) or batches.unjudged_pairs(
+                    connection, batch.experiment, batch.start, batch.stop
+                )
                 claim = _claim_of(batch, experiment, pairs)
                 if "sent" in claim.carried or _may_start(connection, backend, claim, purse, paused):
                     claims.append(claim)

@@ -78,6 +78,7 @@ class _Writing:
             number: "completed" if row.horizon == experiments.DECIDED else row.status
             for number, row in rows.items()
         }
+        self._reason_of = {number: row.reason for number, row in rows.items()}
         self.completed: list[str] = []
         self.paused: list[str] = []
         self._connection = connection
@@ -127,10 +128,13 @@ class _Writing:
                 write(self._connection, rows)
 
     def hold(self, claim: Claim, reason: str) -> None:
-        status = self.status_of.get(claim.experiment.number)
+        number = claim.experiment.number
+        status = self.status_of.get(number)
         # A comparison that a rejection ended keeps the reason, since it can't pause to show it.
-        if status in ACTIVE or (status == "completed" and claim.lane == "single"):
-            experiments.change(self._connection, claim.experiment.number, reason=reason)
+        shows_it = status in ACTIVE or (status == "completed" and claim.lane == "single")
+        if shows_it and self._reason_of[number] != reason:
+            self._reason_of[number] = reason
+            experiments.change(self._connection, number, reason=reason)
 
     def pause(self, claim: Claim, reason: str) -> None:
         number = claim.experiment.number
@@ -186,6 +190,7 @@ class _Writing:
             calls_reused=row.calls_reused + sum(j["reused_from"] is not None for j in fresh),
             served_models=orjson.dumps(served, option=orjson.OPT_SORT_KEYS),
         )
+        self._reason_of[row.number] = None
         if row.status in FINISHED:
             # A call that was in flight at the end; the summary has to take it in.
             due = time.time() if row.kind == "experiment" else None

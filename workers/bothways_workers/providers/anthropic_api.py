@@ -30,7 +30,6 @@ class Client(Provider):
     api = "anthropic"
     status_error = anthropic.APIStatusError
     connection_error = anthropic.APIConnectionError
-    timeout_error = anthropic.APITimeoutError
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)

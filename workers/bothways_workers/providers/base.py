@@ -33,13 +33,21 @@ class Reply(NamedTuple):
     request_id: str | None = None
 
 
+def _connection_fault(error: BaseException) -> Fault:
+    # OpenAI's transport reports every broken connection as a timeout, so ask the first cause.
+    while error.__cause__ is not None and not isinstance(error, TimeoutError):
+        error = error.__cause__
+    if isinstance(error, TimeoutError):
+        return Fault("timeout", "No connection in time.")
+    return Fault("provider_error", f"The connection failed: {type(error).__name__}.")
+
+
 class Provider(ABC):
     """Bodies go through the SDK as the very bytes that are hashed, and replies are kept raw."""
 
     api: str
     status_error: Any
     connection_error: type[Exception]
-    timeout_error: type[Exception]
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -58,13 +66,8 @@ class Provider(ABC):
                 return await request
         except TimeoutError:
             raise Fault("timeout", f"No reply within {seconds:g} s.") from None
-        except self.timeout_error:
-            raise Fault("timeout", "No connection in time.") from None
         except self.connection_error as error:
-            cause = error.__cause__ or error
-            raise Fault(
-                "provider_error", f"The connection failed: {type(cause).__name__}."
-            ) from None
+            raise _connection_fault(error) from None
         except self.status_error as error:
             failed = error.response
             raise http_fault(

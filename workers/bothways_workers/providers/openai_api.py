@@ -12,7 +12,6 @@ class Client(Provider):
     api = "openai"
     status_error = openai.APIStatusError
     connection_error = openai.APIConnectionError
-    timeout_error = openai.APITimeoutError
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
