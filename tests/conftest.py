@@ -9,6 +9,8 @@ from tests.support.redis_server import RedisServer
 from tests.support.service import Service, isolated, showing_log
 from tests.support.standin import StandIn
 
+pytest.register_assert_rewrite("tests.durability.stack")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

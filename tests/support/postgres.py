@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,10 @@ from tests.support.waiting import eventually
 
 
 class Postgres:
+    """`most_file_bytes` stands in for a full disk, from the next start on."""
+
     def __init__(self, *, fsync=False):
+        self.most_file_bytes = None
         self._fsync = fsync
         self._numbers = itertools.count(1)
         # PostgreSQL refuses to run as root.
@@ -88,9 +92,13 @@ class Postgres:
                 user=self._user,
                 cwd=self.folder,
                 env={"PATH": os.defpath, "LC_ALL": "C"},
+                preexec_fn=self._limit_files if self.most_file_bytes else None,
                 stdout=log,
                 stderr=log,
             )
+
+    def _limit_files(self):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.most_file_bytes, self.most_file_bytes))
 
     def _accepts_connections(self):
         assert self._server.poll() is None, self.log()
