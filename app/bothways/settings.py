@@ -48,6 +48,7 @@ class ConfigFile(Request):
 
 _HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 Networks = Annotated[
     list[IPvAnyNetwork],
     NoDecode,
@@ -80,12 +81,12 @@ class Settings(BaseSettings, Limits):
         30, gt=0, description="The longest pause between looks at an open Message Batch."
     )
     metrics_key: SecretStr | None = Field(
-        None, min_length=16, description="A key that reads all of /metrics, and nothing else."
+        None, description="A key that reads all of /metrics, and nothing else."
     )
     webhook_networks: Networks = Field(
         [], description="Private networks that webhooks may reach, as `10.2.0.0/16,127.0.0.1`."
     )
-    log_level: Literal["debug", "info", "warning", "error"] | None = Field(
+    log_level: LogLevel | None = Field(
         None, description="Default: info, or on a terminal warning. Debug adds successful GETs."
     )
 

@@ -64,6 +64,15 @@ def test_processes_that_start_at_once_migrate_once(db, url, tmp_path):
         assert [team.id for team in connection.execute(tables.teams.select())] == ["default"]
 
 
+def test_worker_that_cannot_start_logs_why(tmp_path):
+    env = clean_environment(tmp_path, BOTHWAYS_DATABASE_URL="mysql://me:hunter2@/bothways")
+    command = [sys.executable, "-m", "bothways_workers"]
+    ended = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert "BOTHWAYS_DATABASE_URL should look like" in ended.stderr
+    assert "hunter2" not in ended.stderr
+
+
 def test_database_newer_than_the_code_is_refused_and_left_alone(db):
     migrate(db)
     with db.write() as connection:

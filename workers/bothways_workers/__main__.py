@@ -33,7 +33,7 @@ def main() -> int:
     try:
         uvloop.run(work(preload=preload, with_parent=options.with_parent))
     except Refusal as refusal:
-        logging.getLogger(__package__).error("%s", refusal)
+        logging.getLogger(__package__).error("%s", str(refusal))
         return 1
     return 0
 

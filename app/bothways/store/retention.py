@@ -50,9 +50,14 @@ def erase_range(connection: Connection, numbers: Sequence[int], start: int, stop
         select(*judgements.primary_key, judgements.c.attempts).where(*in_range)
     )
     changes = [
-        {"number": number, "at": turn, "in_slot": slot, "attempts": _without_messages(attempts)}
-        for number, turn, slot, attempts in rows.all()
-        if any(attempt.get("message") for attempt in orjson.loads(attempts))
+        {
+            "number": row.experiment,
+            "at": row.turn,
+            "in_slot": row.slot,
+            "attempts": _without_messages(row.attempts),
+        }
+        for row in rows.all()
+        if any(attempt.get("message") for attempt in orjson.loads(row.attempts))
     ]
     if changes:
         connection.execute(_SET_ATTEMPTS, changes)
