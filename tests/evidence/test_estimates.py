@@ -59,6 +59,14 @@ def test_an_unknown_price_is_null_and_an_unknown_provider_is_refused(team):
     assert 'no provider "nobody"' in refused(team.post("/v1/estimates", json=body))
 
 
+def test_an_estimate_says_why_the_submission_would_be_refused(team):
+    body = {"cases": make_cases(2), "candidate": {"model": "claude-haiku-4-5"}}
+    estimated = estimate(team, **body)
+    assert estimated["calls"] == 4
+    assert estimated["refusal"] == refused(team.post("/v1/experiments", json=body))
+    assert estimate(team, **body, allow_self_judging=True)["refusal"] is None
+
+
 def test_rankings_and_probes_are_estimated_as_they_run(team):
     answers = {"a": "One.", "b": "Two.", "c": "Two."}
     ranked = [{"task": f"Task {number}?", "answers": answers} for number in range(5)]

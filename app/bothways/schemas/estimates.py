@@ -23,3 +23,4 @@ class Estimate(Response):
         "if 30% of pairs tie or flip. Null where not even a clean sweep would do, and for a probe."
     )
     notes: list[str]
+    refusal: str | None = Field(None, description="Why a submission would be refused now.")

@@ -1,18 +1,19 @@
 """What an experiment, a ranking or a probe would take. Nothing is stored, and no key is needed."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from dataclasses import dataclass
 from typing import cast
 
 from bothways.core import rule_judges
 from bothways.core.power import detectable_difference
 from bothways.core.wording import counted, percent
-from bothways.errors import Invalid
+from bothways.errors import Refusal
 from bothways.formats.inventory import Inventory
 from bothways.formats.records import Placed
 from bothways.schemas.cases import Case
 from bothways.schemas.estimates import Estimate
 from bothways.schemas.experiments import ExperimentSpec, Plan, RunOptions, Tokens
+from bothways.schemas.judges import Judge
 from bothways.schemas.probes import ProbeSpec
 from bothways.schemas.rankings import RankingSpec
 from bothways.services import judges, plans, pricing, probes, rankings, submission
@@ -26,6 +27,35 @@ DECISIVE_SHARE = 0.7
 """The share of pairs that is assumed to end in a stable win."""
 
 
+@dataclass
+class _Planner:
+    """Plans also what may not run here, and keeps the first reason why not."""
+
+    backend: Backend
+    caller: Caller
+    refusal: str | None = None
+
+    def __call__(self, spec: ExperimentSpec) -> Plan:
+        backend = self.backend
+        try:
+            return plans.make_plan(backend=backend, caller=self.caller, spec=spec)
+        except Refusal as error:
+            self.refusal = self.refusal or str(error)
+            judge = judges.resolve(backend=backend, team_id=self.caller.team_id, choice=spec.judge)
+            return plans.plan_of(
+                backend=backend, spec=spec, judge=judge, api=self._api(judge, error)
+            )
+
+    def _api(self, judge: Judge, refusal: Refusal) -> plans.Api:
+        with self.backend.db.read() as connection:
+            apis: dict[str, str] = dict(workers.usable_providers(connection))
+        apis.update((name, each.api) for name, each in self.backend.settings.providers.items())
+        apis[rule_judges.PROVIDER] = "rule"
+        if judge.provider not in apis:
+            raise refusal
+        return cast(plans.Api, apis[judge.provider])
+
+
 def estimate_experiment(
     *,
     backend: Backend,
@@ -33,64 +63,51 @@ def estimate_experiment(
     spec: ExperimentSpec,
     new_cases: Iterable[Placed[Case]] | None,
 ) -> Estimate:
-    plan, forecast = _plan(backend, caller, spec), Forecast(backend.settings)
+    planner, forecast = _Planner(backend, caller), Forecast(backend.settings)
+    plan = planner(spec)
     cases = submission.cases_of(backend=backend, team_id=caller.team_id, spec=spec, given=new_cases)
     with Inventory(backend.settings) as inventory:
         submission.check_cases(plan, inventory.extend(cases))
         forecast.add(plan, inventory)
-    return _estimate(forecast, spec, [plan.judge.model], compares=True)
+    return _estimate(planner, forecast, spec, [plan.judge.model], compares=True)
 
 
 def estimate_ranking(
     *, backend: Backend, caller: Caller, spec: RankingSpec, new_cases: rankings.Cases | None
 ) -> Estimate:
+    planner = _Planner(backend, caller)
     with rankings.blueprint(
         backend=backend,
         team_id=caller.team_id,
         spec=spec,
         new_cases=new_cases,
-        planner=partial(_plan, backend, caller),
+        planner=planner,
     ) as planned:
-        return _of_suite(backend, spec, planned, compares=bool(planned.members))
+        return _of_suite(planner, spec, planned, compares=bool(planned.members))
 
 
 def estimate_probe(
     *, backend: Backend, caller: Caller, spec: ProbeSpec, new_cases: probes.Cases | None
 ) -> Estimate:
-    planner = partial(_plan, backend, caller)
+    planner = _Planner(backend, caller)
     planned = probes.blueprint(spec=spec, new_cases=new_cases, planner=planner)
-    return _of_suite(backend, spec, planned, compares=False)
+    return _of_suite(planner, spec, planned, compares=False)
 
 
 def _of_suite(
-    backend: Backend, spec: RunOptions, planned: Blueprint, *, compares: bool
+    planner: _Planner, spec: RunOptions, planned: Blueprint, *, compares: bool
 ) -> Estimate:
-    forecast = Forecast(backend.settings)
+    forecast = Forecast(planner.backend.settings)
     for member in planned.members:
-        with Inventory(backend.settings) as inventory:
+        with Inventory(forecast.settings) as inventory:
             inventory.extend(member.cases, judge_identical=member.judge_identical)
             forecast.add(member.plan, inventory)
     models = [judge.model for judge in planned.layout.judges]
-    return _estimate(forecast, spec, models, compares=compares)
-
-
-def _plan(backend: Backend, caller: Caller, spec: ExperimentSpec) -> Plan:
-    judge = judges.resolve(backend=backend, team_id=caller.team_id, choice=spec.judge)
-    with backend.db.read() as connection:
-        apis: dict[str, str] = dict(workers.usable_providers(connection))
-    apis.update((name, provider.api) for name, provider in backend.settings.providers.items())
-    apis[rule_judges.PROVIDER] = "rule"
-    if judge.provider not in apis:
-        raise Invalid(
-            f'"judge.model": there is no provider "{judge.provider}". This service knows '
-            f"{', '.join(sorted(apis))}; the operator can name more in the config file."
-        )
-    api = cast(plans.Api, apis[judge.provider])
-    return plans.plan_of(backend=backend, spec=spec, judge=judge, api=api)
+    return _estimate(planner, forecast, spec, models, compares=compares)
 
 
 def _estimate(
-    forecast: Forecast, spec: RunOptions, models: list[str], *, compares: bool
+    planner: _Planner, forecast: Forecast, spec: RunOptions, models: list[str], *, compares: bool
 ) -> Estimate:
     groups, is_priced = min(forecast.groups, default=0), not forecast.unpriced
     difference = detectable_difference(groups, decisive_share=DECISIVE_SHARE) if compares else None
@@ -108,6 +125,7 @@ def _estimate(
         groups=groups,
         detectable_difference=difference,
         notes=[],
+        refusal=planner.refusal,
     )
     estimate.summary = _summary(estimate)
     estimate.notes = list(_notes(estimate, forecast, spec, compares=compares))
