@@ -2,8 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from bothways.core.figures import Versus
 from bothways.core.selection import Selection, select
 from bothways.errors import NotFound
 from bothways.schemas.common import Page
@@ -11,8 +13,9 @@ from bothways.schemas.experiments import CaseEvidence, CaseResult, Experiment
 from bothways.services.backend import Backend
 from bothways.services.experiments import experiment_view
 from bothways.services.figures import setting_of
-from bothways.services.pair_cache import pairs_of
+from bothways.services.pair_cache import EXPERIMENTS_KEPT, pairs_of
 from bothways.services.results import views
+from bothways.services.versus import compare_judges
 from bothways.store import browsing, cases, experiments
 from bothways.store.scope import AnyRow
 
@@ -87,6 +90,14 @@ def on_same_cases(*, backend: Backend, experiment: AnyRow) -> list[Experiment]:
             cases_hash=experiment.cases_hash,
         )
     return [experiment_view(row) for row in rows if row.id != experiment.id]
+
+
+@lru_cache(maxsize=EXPERIMENTS_KEPT)
+def two_judges(backend: Backend, experiment: AnyRow, other: AnyRow) -> Versus:
+    """Kept for as long as both rows, which hold the revisions, stay the same."""
+    return compare_judges(
+        backend=backend, team_id=experiment.team_id, experiment_id=experiment.id, other_id=other.id
+    )
 
 
 def _positions(backend: Backend, experiment: AnyRow, selection: Selection) -> Sequence[int]:

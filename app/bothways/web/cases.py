@@ -14,7 +14,7 @@ from bothways.core.vocabulary import Outcome
 from bothways.formats.case_export import cases_as_csv
 from bothways.schemas.common import Request, validated
 from bothways.schemas.reviews import NewReview
-from bothways.services import audits, browsing, bundles, calibration, results, reviews, versus
+from bothways.services import audits, browsing, bundles, calibration, results, reviews
 from bothways.services.experiments import experiment_view
 from bothways.services.figures import setting_of
 from bothways.store.scope import AnyRow
@@ -171,9 +171,8 @@ def _selection(visit: Visit, experiment: AnyRow, filters: Filters) -> Selection:
 def _listed_positions(visit: Visit, experiment: AnyRow, filters: Filters) -> Sequence[int] | None:
     backend, team_id = visit.backend, visit.team_id
     if filters.against:
-        return versus.compare_judges(
-            backend=backend, team_id=team_id, experiment_id=experiment.id, other_id=filters.against
-        ).opposite_positions
+        other = visit.experiment(filters.against)
+        return browsing.two_judges(backend, experiment, other).opposite_positions
     if filters.among == "open":
         served = audits.get_reports(backend=backend, team_id=team_id, experiment_id=experiment.id)
         reviewed = parsed(Audit, served.audit).reviewed

@@ -3,14 +3,14 @@
 import asyncio
 from typing import Literal
 
-from fastapi import Response
+from fastapi import BackgroundTasks, Response
 from fastapi.concurrency import run_in_threadpool
 
 from bothways.api.routing import Cursor
 from bothways.core.figures import Audit, FlipRateReport
 from bothways.core.vocabulary import ACTIVE
 from bothways.formats.reports.html import experiment_page
-from bothways.services import browsing, erasure, experiments
+from bothways.services import browsing, erasure, experiments, pair_cache
 from bothways.web import reports
 from bothways.web.cases import links_to_cases
 from bothways.web.forms import budget_in
@@ -52,11 +52,21 @@ async def experiments_page(
 
 
 @router.get("/experiments/{experiment_id}")
-async def overview(visit: ReadsFigures, experiment_id: str, whole: bool = False) -> Response:
+async def overview(
+    visit: ReadsFigures, afterwards: BackgroundTasks, experiment_id: str, whole: bool = False
+) -> Response:
     experiment = await experiments.get_experiment(
         backend=visit.backend, team_id=visit.team_id, experiment_id=experiment_id
     )
     served = await reports.latest(visit, experiment)
+    if experiment.status not in ACTIVE:
+        # Nearly every link on this page needs the pairs.
+        afterwards.add_task(
+            pair_cache.read_ahead,
+            backend=visit.backend,
+            team_id=visit.team_id,
+            experiment_id=experiment_id,
+        )
     return await run_in_threadpool(
         lambda: visit.page(
             "experiment.html",

@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from bothways.services import browsing, calibration, versus
+from bothways.services import browsing, calibration
 from bothways.services.experiments import experiment_view
 from bothways.web.cases import links_to_cases
 from bothways.web.experiments import MOST_ROWS
@@ -36,9 +36,7 @@ def versus_page(visit: ReadsFigures, experiment_id: str, other_id: str) -> Respo
     return visit.page(
         "versus.html",
         experiment=experiment_view(row),
-        versus=versus.compare_judges(
-            backend=visit.backend, team_id=visit.team_id, experiment_id=row.id, other_id=other_id
-        ),
+        versus=browsing.two_judges(visit.backend, row, visit.experiment(other_id)),
         cases_url=links_to_cases(visit, row.id),
         other_cases_url=links_to_cases(visit, other_id),
     )

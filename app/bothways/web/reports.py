@@ -1,6 +1,7 @@
 """The API's cached reports, as the figures that templates read."""
 
 import asyncio
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -43,7 +44,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def parsed(kind: type[Figures], served: bytes) -> Figures:
-    return cast(Figures, _adapter(kind).validate_json(served))
+    figures: Figures = _adapter(cast(Hashable, kind)).validate_json(served)
+    return figures
 
 
 async def latest(visit: Visit, experiment: Experiment) -> Reports:
