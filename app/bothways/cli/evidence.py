@@ -23,7 +23,7 @@ _SUFFIXES = {"bundle": "bundle.jsonl", "manifest": "manifest.json", "csv": "csv"
 def cases(
     experiment: o.ExperimentId,
     case: Annotated[
-        str | None, Argument(metavar="[CASE]", help="One case, whole, with each call's evidence.")
+        str | None, Argument(metavar="CASE", help="One case, whole, with each call's evidence.")
     ] = None,
     outcomes: Outcomes = None,
     slice_name: Slice = None,

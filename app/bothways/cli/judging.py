@@ -23,7 +23,7 @@ _FORMATS = "JSON Lines, JSON, CSV, TSV or xlsx"
 
 def run(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help=f"Cases with task, a and b: {_FORMATS}.")
+        Path | None, Argument(metavar="FILE", help=f"Cases with task, a and b: {_FORMATS}.")
     ] = None,
     baseline: Annotated[
         Path | None, Option(metavar="OLD", help="In place of FILE: the results before the change.")
@@ -91,7 +91,7 @@ def _joined(
 
 def rank(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help=f"Cases with task and answers: {_FORMATS}.")
+        Path | None, Argument(metavar="FILE", help=f"Cases with task and answers: {_FORMATS}.")
     ] = None,
     experiments: Annotated[
         list[str] | None,

@@ -25,6 +25,7 @@ from bothways.formats.reports.blocks import Line
 if TYPE_CHECKING:
     from bothways.cli.kinds import Run
     from bothways.client.files import Cases
+    from bothways.schemas.estimates import Estimate
 
 ASK_ABOVE_USD = 5
 
@@ -119,13 +120,15 @@ class Launch:
         place = ["--data-dir", str(self.data_dir)] if self.data_dir and not named_url() else []
         return shlex.join(["bothways", *words, *place])
 
-    def _confirm(self, estimate: Any, spec: Mapping[str, Any]) -> None:
+    def _confirm(self, estimate: Estimate, spec: Mapping[str, Any]) -> None:
         from bothways.formats.reports.numbers import dollars
         from bothways.formats.reports.suites import estimate_report
 
         if self.dry_run:
             self.reports.give(estimate, estimate_report(estimate))
             raise typer.Exit
+        if estimate.refusal:
+            raise Invalid(estimate.refusal)
         output.show([Line(" ".join([estimate.summary, *estimate.notes]), "faint")], to=sys.stderr)
         is_bounded = self.yes or spec.get("budget_usd") is not None
         if not is_bounded and (estimate.cost_usd or 0) > ASK_ABOVE_USD:

@@ -11,7 +11,7 @@ from bothways.client import Audit, Client
 from bothways.client.files import write_cases
 from bothways.client.options import HarnessOptions
 from bothways.connection import Connection, open_connection, provider_of
-from bothways.errors import Refusal
+from bothways.errors import Invalid, Refusal
 from bothways.harness.generation import Checks, Generate, Generation
 from bothways.schemas.cases import Case
 
@@ -50,7 +50,8 @@ def evaluate(
     ) as connection:
         client = connection.client
         # Answers cost money, so a misspelt rule or a missing key must show before the first.
-        client.estimate(generation.placeholders, **spec)
+        if refusal := client.estimate(generation.placeholders, **spec).refusal:
+            raise Invalid(refusal)
         try:
             cases = generation.run(concurrency=concurrency, progress=progress)
             experiment = client.submit(cases, **spec)

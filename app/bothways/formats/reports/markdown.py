@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bothways.formats.reports.blocks import Block, Cell, Heading, Items, Table, as_line, printable
 
 _SIGNS = {"good": "✅ ", "doubt": "⚠️ ", "bad": "❌ "}
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
 # GitHub makes mentions, links and emoji after it has read the backslashes.
 _LINKED = re.compile(r"@|#(?=\d)|:(?=//|[\w+-]+:)|www(?=\.)|\bGH-", re.IGNORECASE)
 
