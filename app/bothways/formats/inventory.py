@@ -113,7 +113,7 @@ class Inventory:
         self.content_bytes = 0
         self.to_judge = 0
         self._limits = limits
-        self._spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES, buffering=2**18)  # noqa: SIM115
         self._digest = hashlib.sha256()
         self._ids: set[str] = set()
         self._numbers = array("i")

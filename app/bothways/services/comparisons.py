@@ -56,7 +56,9 @@ def submit_comparison(
         )
         values = submission.new_row(draft)
         values.update(lane="single", next_turn=1)
-        with backend.db.write(caller.team_id) as connection:
+        # With no key or limit to check it only adds rows, so it need not wait for the team's lock.
+        checks = idempotency_key is not None or caller.max_waiting_calls is not None
+        with backend.db.write(*[caller.team_id] * checks) as connection:
             if earlier := receipt.earlier_resource(connection):
                 return earlier
             submission.admit(connection, caller, calls=values["calls"])

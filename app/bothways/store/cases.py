@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from bothways.core.inputs import PairRow
 from bothways.core.vocabulary import Outcome
 from bothways.errors import NotFound
+from bothways.store.bulk import insert_all
 from bothways.store.scope import AnyRow
 from bothways.store.tables import cases, judgements, pairs
 
@@ -41,26 +42,30 @@ _REASONS = select(judgements.c.turn, judgements.c.slot, judgements.c.reason).whe
 
 
 def insert_cases(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(cases.insert(), rows)
+    insert_all(connection, cases, rows)
 
 
 def insert_pairs(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(pairs.insert(), rows)
+    insert_all(connection, pairs, rows)
 
 
 def insert_judgements(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
-    connection.execute(judgements.insert(), rows)
+    insert_all(connection, judgements, rows)
 
 
 def pair_rows(connection: Connection, experiment: AnyRow) -> Iterator[Any]:
-    """Rows shaped like PairRow, in run order. Use a snapshot if the experiment may be running."""
+    """Tuples shaped like PairRow, in run order. Use a snapshot if the experiment may be running."""
     for start in range(0, experiment.cases, ROWS_AT_ONCE):
         bounds = {"number": experiment.number, "start": start, "stop": start + ROWS_AT_ONCE}
-        yield from connection.execute(_PAIR_ROWS, bounds).all()
+        with connection.execute(_PAIR_ROWS, bounds) as result:
+            # The driver's own tuples take half the time of SQLAlchemy's rows.
+            rows = result.cursor.fetchall()
+        yield from rows
 
 
 def marks_by_turn(connection: Connection, experiment: AnyRow) -> list[str]:
-    return [sys.intern(row.marks) for row in pair_rows(connection, experiment)]
+    at = PairRow._fields.index("marks")
+    return [sys.intern(row[at]) for row in pair_rows(connection, experiment)]
 
 
 def identified_pairs(connection: Connection, number: int, start: int) -> Sequence[AnyRow]:
