@@ -2,10 +2,21 @@
 
 import html
 import re
+from html.parser import HTMLParser
 
 from tests.support.client import make_cases, ok
 
 HTML = {"accept": "text/html"}
+
+
+class Tags(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.found = []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
 
 
 def signed_in(client):

@@ -75,9 +75,11 @@ def test_from_an_upload_to_reviewed_figures_by_keyboard(page, team, standin, tmp
     page.get_by_role("button", name="Start judging").click()
 
     expect(page.locator("#progress")).to_contain_text("0 of 7 cases")
+    page.get_by_text("Cancel…").click()
     released.set()
     expect(page.locator("#finding")).to_contain_text("No clear difference")
     expect(page.locator("#poll")).to_have_count(0)
+    expect(page.get_by_role("button", name="Delete for good")).to_be_hidden()
     overview, raw = page.url, page.locator("#finding").inner_text()
     expect(page.locator("#win-rate strong")).to_have_text("50%")
 

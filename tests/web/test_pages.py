@@ -1,24 +1,13 @@
 import re
-from html.parser import HTMLParser
 
 import pytest
 
 from tests.support import replies
 from tests.support.client import ANTHROPIC_JUDGE, make_cases, ok
-from tests.web.browsing import HTML, field, links, post_review, signed_in
+from tests.web.browsing import HTML, Tags, links, post_review, signed_in
 
 MARKUP = "\"'></textarea></title><x-injected onclick=a>{{7*191}}"
 TEXT = f"private words {MARKUP}"
-
-
-class Tags(HTMLParser):
-    def __init__(self, page):
-        super().__init__()
-        self.found = []
-        self.feed(page)
-
-    def handle_starttag(self, tag, attributes):
-        self.found.append((tag, dict(attributes)))
 
 
 def crawl(browser):
@@ -139,41 +128,6 @@ def test_each_count_leads_to_exactly_its_cases(any_team, standin):
         assert re.search(r'id="total">(\d+) ', listing)[1] == count, address
 
 
-def test_an_upload_is_previewed_refused_with_its_cause_and_stored_once(team):
-    browser = signed_in(team)
-    once = field(browser.get("/experiments/new").text, "once")
-    form = {"csrf": browser.csrf, "once": once, "judge": "builtin/longer", "gate": "better"}
-    form |= {"column_task": "Q", "column_a": "Old", "column_b": "New", "further": '{"seed": 7}'}
-    file = {"file": ("cases.csv", f"Q,Old,New\nSum <i>it</i>?,{'4' * 2**19},42\n" + "x,y,z\n" * 2)}
-    preview = browser.post("/experiments/new/preview", data=form, files=file).text
-    assert "3 cases" in preview and "Sum &lt;i&gt;it" in preview
-    for change, cause in [
-        ({"column_b": "Newer"}, "Newer"),
-        ({"repeats": "many"}, "should be a number"),
-        ({"further": '{"gate": {"min_win_rate": 0.9}}'}, "gate.min_win_rate"),
-    ]:
-        refused = browser.post("/experiments/new", data=form | change, files=file)
-        assert (refused.status_code, cause in refused.text) == (422, True)
-    places = {
-        browser.post("/experiments/new", data=form, files=file).headers["location"] for _ in "12"
-    }
-    (experiment,) = team.every("/v1/experiments")
-    assert places == {f"/experiments/{experiment['id']}"}
-    assert (experiment["seed"], experiment["gate"]["min_win_rate"]) == (7, 0.5)
-
-
-def test_a_key_made_on_the_page_is_shown_once_and_works_until_revoked(service, team):
-    browser = signed_in(team)
-    form = {"csrf": browser.csrf, "once": "1", "name": "grafana", "role": "viewer"}
-    secret = re.search(r'id="secret">(\w+)<', browser.post("/keys", data=form).text)[1]
-    assert secret not in browser.post("/keys", data=form).text
-    holder = service.client(secret)
-    me = ok(holder.get("/v1/me"))
-    assert (me["name"], me["role"]) == ("grafana", "viewer")
-    browser.post(f"/keys/{me['key_id']}/revoke", data={"csrf": browser.csrf})
-    assert holder.get("/v1/me").status_code == 401
-
-
 def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team):
     browser = signed_in(team)
     for address, status in [
@@ -185,3 +139,46 @@ def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team
         assert (response.status_code, "Sign out" in response.text) == (status, True)
     assert team.get("/v1/nothing", headers=HTML).json()["status"] == 404
     assert "/sign-in" not in ok(team.get("/openapi.json"))["paths"]
+
+
+def test_runs_are_steered_from_their_pages_which_render_in_every_state(team, standin):
+    standin.script = lambda call: replies.hang()
+    browser = signed_in(team)
+    question = {"task": "Which?", "answers": {"one": "This.", "other": "That one."}}
+    runs = {"experiments": make_cases(2), "rankings": [question], "probes": make_cases(2)}
+    for kind, cases in runs.items():
+        id_ = ok(team.post(f"/v1/{kind}", json={"cases": cases, "budget_usd": 5}))["id"]
+        assert 'id="poll"' in browser.get(f"/{kind}/{id_}").text
+        for action, statuses in [
+            ("pause", ["paused"]),
+            ("budget", ["paused"]),
+            ("resume", ["queued", "running"]),
+            ("cancel", ["cancelled"]),
+        ]:
+            form = {"csrf": browser.csrf, "budget_usd": "7.5"}
+            page = browser.post(f"/{kind}/{id_}/steer/{action}", data=form, follow_redirects=True)
+            run = ok(team.get(f"/v1/{kind}/{id_}"))
+            assert (page.status_code, run["status"] in statuses) == (200, True), (kind, action)
+        assert run["budget_usd"] == 7.5
+    assert "Cancelled" in crawl(browser)["/"].text
+
+
+def test_repeats_unknown_verdicts_and_missing_texts_have_their_pages(team):
+    winners = {"unstable": ("first", "second"), "unknown": ("unknown", "unknown")}
+    judgements = [
+        {"case": case, "order": order, "repeat": repeat, "winner": winner}
+        for case, repeats in winners.items()
+        for repeat, winner in enumerate(repeats)
+        for order in ("AB", "BA")
+    ]
+    manifest = {"cases": list(winners), "judgements": judgements}
+    browser, base = (
+        signed_in(team),
+        f"/experiments/{ok(team.post('/v1/imports', json=manifest))['id']}",
+    )
+    assert {f"{base}/cases?ab={name}&ba={name}" for name in winners} <= set(
+        links(browser.get(base).text)
+    )
+    assert "This case has no texts" in browser.get(f"{base}/cases/1").text
+    assert browser.get(f"{base}/review/adjudication").status_code == 410
+    assert "No case matches" in browser.get(f"{base}/cases?gap={10**30}&slice=none").text

@@ -31,8 +31,8 @@ def spec_in(visit: Visit) -> ExperimentSpec:
     fields = {
         "name": field("name"),
         "series": field("series"),
-        "baseline": _given({"name": field("baseline")}),
-        "candidate": _given({"name": field("candidate")}),
+        "baseline": _given({"name": field("baseline"), "model": field("baseline_model")}),
+        "candidate": _given({"name": field("candidate"), "model": field("candidate_model")}),
         "judge": _judge(field("judge"), field("criterion")),
         "repeats": _number(visit, "repeats"),
         "budget_usd": _number(visit, "budget_usd"),
