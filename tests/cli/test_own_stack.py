@@ -59,7 +59,7 @@ def test_interrupt_pauses_and_resume_pays_for_no_call_twice(start, jsonl, standi
     running = start("run", jsonl("cases.jsonl", make_cases(6)), "--data-dir", "my data", env=env)
     eventually(lambda: standin.in_flight, 90)
     children = running.children(recursive=True)
-    running.send_signal(signal.SIGINT)
+    running.send_signal(signal.SIGTERM)  # Taken as Ctrl-C is, and never ignored by inheritance.
     advice = next(line for line in running.stderr if line.startswith("Go on with"))
     gate.set()
     assert (running.wait(60), running.stdout.read(), running.stderr.read()) == (1, "", "")

@@ -59,6 +59,11 @@ def test_narrow_terminal_folds_and_loses_nothing():
     assert "\x1b" not in narrow
 
 
+def test_id_is_never_broken_in_a_table():
+    row = ["exp_" + "0" * 26, "2027-01-04 22:58", "completed", "24/24", "$0.03", "a long name " * 9]
+    assert row[0] in as_text([Table(list("abcdef"), [row])], width=80)
+
+
 def test_losing_slice_leads_a_long_list():
     audit = audit_with()
     winning = dataclasses.replace(audit, stable_B=5)

@@ -104,6 +104,13 @@ def test_dry_run_calls_no_model_and_stores_nothing(cli, team, standin):
     assert (standin.calls, team.every("/v1/experiments")) == ([], [])
 
 
+def test_dry_run_says_what_would_refuse_the_run(cli):
+    Path("own.toml").write_text('candidate.model = "claude-haiku-4-5"')
+    words = ("run", "examples/cases.jsonl", "--spec", "own.toml")
+    assert "would be refused now" in cli(*words, "--dry-run").out
+    assert cli(*words).err.startswith("Error: ")
+
+
 class Typed(io.StringIO):
     def isatty(self):
         return True
@@ -177,6 +184,7 @@ def test_rank_prints_the_leaderboard(cli):
     assert "| 1 | v7 |" in Path("r.md").read_text()
     ranking_id = cli("list", "--kind", "ranking", "--json").json()[0]["id"]
     assert cli("show", ranking_id).out == ended.out
+    assert [len(cli("list", "--json", *more).json()) for more in ([], ["--parts"])] == [0, 3]
 
 
 def test_probe_sets_judges_side_by_side(cli):

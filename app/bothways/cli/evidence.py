@@ -45,13 +45,16 @@ def cases(
             evidence = client.case(experiment, case)
             output.show_json(evidence) if as_json else output.show(evidence_report(evidence))
             return
-        found = output.first(client.cases(experiment, outcome=outcomes, slice=slice_name), limit)
+        every = client.cases(experiment, outcome=outcomes, slice=slice_name)
+        found, has_more = output.first(every, limit)
     if as_json:
         output.show_json(found)
     elif found:
         output.show(block for each in found for block in case_report(each))
     else:
         output.remark("No case matches.")
+    if has_more:
+        output.remark(output.MORE)
 
 
 def export(

@@ -12,6 +12,7 @@ from typing import Any, TextIO, TypeVar
 from bothways.formats.reports.blocks import Block, Cell, Table, as_line, printable
 
 WIDEST_REPORT = 110
+MORE = "There are more; --limit 0 prints all."
 
 # JSON may hold these as they are, and a terminal would obey them.
 _STEERING = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -57,12 +58,10 @@ def show_rows(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     sys.stdout.flush()
 
 
-def first(items: Iterable[Item], limit: int) -> list[Item]:
+def first(items: Iterable[Item], limit: int) -> tuple[list[Item], bool]:
+    """Up to `limit` of them, or with 0 all, and whether there are more."""
     found = list(islice(items, limit + 1 if limit else None))
-    if limit and len(found) > limit:
-        remark(f"These are the first {limit:,}; --limit 0 prints all.")
-        del found[limit:]
-    return found
+    return (found[:limit], len(found) > limit) if limit else (found, False)
 
 
 def when(moment: datetime | None) -> str:

@@ -22,6 +22,9 @@ def list_(
     kind: Annotated[Noun, Option(help="What to list.")] = "experiment",
     series: Annotated[str | None, Option(metavar="NAME", help="Only this series.")] = None,
     status: Annotated[Status | None, Option(help="Only those in this state.")] = None,
+    parts: Annotated[
+        bool, Option("--parts", help="Also the experiments that rankings and probes consist of.")
+    ] = False,
     limit: o.Limit = 20,
     as_json: o.AsJson = False,
     data_dir: o.DataDir = None,
@@ -38,8 +41,11 @@ def list_(
     filters = {"series": series, "status": status} if kind == "experiment" else {}
     with connect(data_dir, workers=0) as client:
         runs = kind_of(client, kind).every(**filters)
-        found = output.first((run for run in runs if status in (None, run.status)), limit)
+        runs = (run for run in runs if parts or not getattr(run, "parent", None))
+        found, has_more = output.first((run for run in runs if status in (None, run.status)), limit)
     output.show_json(found) if as_json else show_runs(found)
+    if has_more:
+        output.remark(output.MORE)
 
 
 def show_runs(runs: Iterable["Run"]) -> None:

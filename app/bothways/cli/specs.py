@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Fields = dict[str, Any]
 
-# By name, so that a command without a spec starts its stack before it loads pydantic.
+# By name, so that a command without a spec starts its stack before it loads them.
 _SHAPES = {
     "experiment": "bothways.schemas.experiments:ExperimentSpec",
     "ranking": "bothways.schemas.rankings:RankingSpec",

@@ -101,6 +101,8 @@ def _facts(audit: Audit, flips: FlipRateReport | None) -> Iterator[tuple[Cell, s
         yield "Reused", f"{counted(audit.reused_judgements, 'judgement')} from earlier runs"
     if audit.early_stop:
         yield "Stopping", audit.early_stop.note
+    if audit.experiment:
+        yield "Id", audit.experiment + (f" ({audit.name})" if audit.name else "")
 
 
 def _gate(gate: GateResult | None) -> Iterator[Block]:

@@ -111,4 +111,6 @@ def estimate_report(estimate: Estimate) -> list[Block]:
         ("Cost", cost),
     ]
     facts += [("Note", note) for note in estimate.notes]
+    if estimate.refusal:
+        facts.append(("Note", f"It would be refused now: {estimate.refusal}"))
     return [Line(estimate.summary, "strong"), Items(facts)]

@@ -12,6 +12,7 @@ from bothways.formats.reports.blocks import (
     Cell,
     Heading,
     Items,
+    Line,
     Table,
     Tone,
     as_line,
@@ -44,30 +45,32 @@ def as_text(blocks: Iterable[Block], *, width: int | None = None, color: bool = 
     for block in blocks:
         if gap:
             console.line()
-        console.print(_drawn(block))
+        console.print(_drawn(block, console.width))
         gap = not isinstance(block, Heading)
     return "\n".join(line.rstrip(" ") for line in buffer.getvalue().splitlines())
 
 
-def _drawn(block: Block) -> RenderableType:
+def _drawn(block: Block, width: int) -> RenderableType:
     if isinstance(block, Heading):
         return Text(printable(block.text), f"bold {_STYLES[block.tone]}")
     if isinstance(block, Table):
-        return _grid(block.rows, columns=len(block.header), header=block.header)
+        header = [Line(title, "faint") for title in block.header]
+        return _grid([header, *block.rows], gap=3, width=width)
     if isinstance(block, Items):
-        return _grid(block.rows, columns=2)
+        return _grid(block.rows, gap=2, width=width)
     return _text(block)
 
 
-def _grid(rows: Iterable[Iterable[Cell]], *, columns: int, header: Iterable[str] = ()) -> Grid:
-    grid = Grid.grid(padding=(0, 3 if header else 2, 0, 0), collapse_padding=False)
-    for _ in range(columns):
-        # Folded, never cut: half a figure would read as another figure.
-        grid.add_column(overflow="fold")
-    if header:
-        grid.add_row(*(Text(printable(title)) for title in header), style="dim")
-    for row in rows:
-        grid.add_row(*map(_text, row))
+def _grid(rows: Iterable[Iterable[Cell]], *, gap: int, width: int) -> Grid:
+    texts = [list(map(_text, row)) for row in rows]
+    grid = Grid.grid(padding=(0, gap, 0, 0), collapse_padding=False)
+    for number, column in enumerate(zip(*texts, strict=True)):
+        # An id stays whole, to be copied. The rest is folded and never cut: half a figure would
+        # read as another figure.
+        is_whole = number == 0 and 5 * max(text.cell_len for text in column) <= 2 * width
+        grid.add_column(overflow="fold", no_wrap=is_whole)
+    for row in texts:
+        grid.add_row(*row)
     return grid
 
 
