@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 from bothways.core.history import COLUMNS, RunMoments
 from bothways.core.inputs import Review, Setting
 from bothways.core.pairs import Pairs
+from bothways.services import pair_cache
 from bothways.services.backend import Backend
 from bothways.services.plans import stored_plan
-from bothways.store import cases, experiments, summaries
+from bothways.store import experiments, summaries
 from bothways.store.scope import AnyRow
 
 
@@ -28,7 +29,7 @@ def load_inputs(*, backend: Backend, team_id: str, experiment_id: str) -> Inputs
 
 
 def inputs_of(connection: Connection, experiment: AnyRow) -> Inputs:
-    pairs = Pairs.from_rows(cases.pair_rows(connection, experiment))
+    pairs = pair_cache.pairs_in(connection, experiment)
     reviews = summaries.review_rows(connection, experiment.number)
     return Inputs(experiment, pairs, setting_of(experiment), reviews)
 

@@ -5,6 +5,7 @@ import fcntl
 import os
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -37,10 +38,12 @@ Result = TypeVar("Result")
 
 DATABASE_FAULTS = (DBAPIError, TimeoutError, sqlite3.Error)
 SQLITE_FILE = "bothways.db"
+SCRUB_SECONDS = 60
 REMEMBERED_READS = 4096
 
-_SQLITE_PRAGMAS = """
-PRAGMA busy_timeout = 30000;
+_BUSY_TIMEOUT = "PRAGMA busy_timeout = 30000"
+_SQLITE_PRAGMAS = f"""
+{_BUSY_TIMEOUT};
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
 PRAGMA journal_size_limit = 67108864;
@@ -114,10 +117,21 @@ class Database:
             return query(connection, *arguments)
 
     def scrub(self) -> None:
-        """Empty SQLite's log, whose old pages still hold what was just erased."""
-        if self.is_sqlite:
+        """Empty SQLite's log, whose old pages still hold what was just erased.
+
+        That has to wait for every older reader, so it tries briefly and lets writers in between.
+        """
+        deadline = time.monotonic() + SCRUB_SECONDS
+        while self.is_sqlite and time.monotonic() < deadline:
             with self.sole_writer(), self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql("PRAGMA busy_timeout = 50")
+                try:
+                    is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+                finally:
+                    connection.exec_driver_sql(_BUSY_TIMEOUT)
+            if not is_busy:
+                return
+            time.sleep(0.2)
 
     def close(self) -> None:
         self.engine.dispose()
