@@ -1,8 +1,10 @@
 """The templates, filters and stylesheet that the dashboard and the HTML report share."""
 
+import threading
 from importlib.resources import files
+from typing import Any
 
-from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
 
 from bothways.core import wording
 from bothways.formats.reports import numbers, page_shapes, page_texts, page_words
@@ -14,8 +16,18 @@ def stylesheet() -> str:
     return (files(_PACKAGE) / "templates" / "style.css").read_text(encoding="utf-8")
 
 
+class _CompilingOnce(Environment):
+    """After a restart every open page asks at once, and each would compile the same templates."""
+
+    _compiling = threading.Lock()
+
+    def get_template(self, *arguments: Any, **options: Any) -> Template:
+        with self._compiling:
+            return super().get_template(*arguments, **options)
+
+
 def environment(*loaders: BaseLoader) -> Environment:
-    env = Environment(
+    env = _CompilingOnce(
         loader=ChoiceLoader([*loaders, PackageLoader(_PACKAGE)]),
         autoescape=True,
         undefined=StrictUndefined,
