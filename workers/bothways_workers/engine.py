@@ -63,8 +63,9 @@ class Engine:
     async def __aexit__(self, *failure: Any) -> None:
         if failure[0] is None:
             await self._drain()
-        for task in self._background:
-            task.cancel()
+        # Redis's client can swallow a cancellation that meets a reply, so once is not enough.
+        while running := [task for task in self._background if task.cancel()]:
+            await asyncio.wait(running, timeout=0.1)
         await self._group.__aexit__(*failure)
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
