@@ -73,7 +73,7 @@ def _by_length_gap(pairs: Pairs) -> list[LengthGapBin]:
     if not pairs.has_lengths.any():
         return []
     # One more bin, which is not reported, takes the pairs whose lengths are not known.
-    bins = Scopes(pairs, slice(None), _gap_bins(pairs), len(_GAP_LABELS) + 1)
+    bins = Scopes(pairs, slice(None), gap_bins(pairs), len(_GAP_LABELS) + 1)
     tallies = (bins[index].tally for index in range(len(_GAP_LABELS)))
     return [
         LengthGapBin(
@@ -95,7 +95,7 @@ def _by_length_gap(pairs: Pairs) -> list[LengthGapBin]:
     ]
 
 
-def _gap_bins(pairs: Pairs) -> Ints:
+def gap_bins(pairs: Pairs) -> Ints:
     a, b = pairs.length_a, pairs.length_b
     steps = np.searchsorted(_GAP_STEPS, np.abs(b - a) / np.maximum(1, np.maximum(a, b)))
     bins = np.where(pairs.has_lengths, len(_GAP_STEPS) + np.sign(b - a) * steps, len(_GAP_LABELS))

@@ -41,5 +41,5 @@ class Gate(Rules):
         if missing := sorted(self.slices.keys() - known):
             raise Invalid(
                 f'"gate.slices": no case is in {listed(missing)}. '
-                f"The cases' slices are: {listed(sorted(slice_names), 20) or 'none'}."
+                f"The cases' slices are: {listed(sorted(slice_names), 20)}."
             )

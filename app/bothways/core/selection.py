@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bothways.core import pair_facts as facts
-from bothways.core.flips import _gap_bins
+from bothways.core.flips import gap_bins
 from bothways.core.inputs import Setting, unpack_checks, unpack_slices
 from bothways.core.pairs import Flags, Ints, Pairs
 from bothways.core.stopping import readable
@@ -51,7 +51,7 @@ def select(pairs: Pairs, setting: Setting, selection: Selection) -> Ints:
         wanted = [kind for kind in kinds if _cell_of(pairs.marks[kind]) == selection.cell]
         chosen &= np.isin(pairs.kind, wanted)
     if selection.gap_bin is not None:
-        chosen &= _gap_bins(pairs) == selection.gap_bin
+        chosen &= gap_bins(pairs) == selection.gap_bin
     if selection.check is not None:
         name, count = selection.check
         chosen &= _counted_by_check(pairs, _index(setting.check_names, name), count)

@@ -1,6 +1,11 @@
-"""Numbers as the reports' sentences say them."""
+"""Numbers and names as reports and messages say them."""
+
+import json
+from collections.abc import Iterable
 
 from bothways.core.figures import Rate
+
+_SHOWN_CHARACTERS = 60
 
 
 def percent(share: float | None) -> str:
@@ -35,6 +40,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: list[str], most: int = 5) -> str:
-    shown = ", ".join(f'"{name}"' for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+def quoted(value: object) -> str:
+    """Short, and safe to print."""
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
+        value = value[:_SHOWN_CHARACTERS] + "…"
+    shown = json.dumps(value, ensure_ascii=False, default=str)
+    return shown if shown.isprintable() else json.dumps(value, default=str)
+
+
+def listed(names: Iterable[object], most: int = 20) -> str:
+    every = list(names)
+    shown = ", ".join(map(quoted, every[:most])) or "none"
+    return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"

@@ -6,11 +6,12 @@ from typing import Annotated, Any, BinaryIO
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.json_stream import json_records
 from bothways.formats.judge_logs import FAILED_CALL, turn_id
 from bothways.formats.records import Placed, Result
-from bothways.formats.text import opened, quoted
+from bothways.formats.text import opened
 from bothways.schemas.cases import CaseId
 from bothways.schemas.common import Limits, Response, validated
 

@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.inventory import SPOOL_IN_MEMORY_BYTES, plain
 from bothways.formats.records import Placed
-from bothways.formats.text import quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.schemas.cases import Case, RankingCase
 from bothways.schemas.common import Limits
 

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid, Refusal, TooLarge
-from bothways.formats.text import quoted
 from bothways.schemas.common import Limits
 
 # Inspect AI compresses with Zstandard.

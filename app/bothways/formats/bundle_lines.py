@@ -7,9 +7,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.bundle_records import VERSION, Record
-from bothways.formats.text import quoted
 from bothways.schemas.common import Limits
 
 _BOM = b"\xef\xbb\xbf"

@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.columns import Layout, squeezed
 from bothways.formats.json_stream import DECODER, check_value
-from bothways.formats.text import quoted
 
 _LABELS = {
     **dict.fromkeys(("a", "modela", "answera", "responsea", "baseline"), "A"),

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
-from bothways.formats.text import listed, quoted
 
 MAX_COLUMNS = 1000
 _ANSWER_WORDS = ("answer", "response", "output", "completion")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from bothways.core import marks
 from bothways.core.criteria import PRESETS
 from bothways.core.vocabulary import Status
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
 from bothways.formats.recorded import with_cases
 from bothways.formats.records import Placed, RecordedRun
-from bothways.formats.text import listed, quoted
 from bothways.schemas.cases import Case
 from bothways.schemas.experiments import ExperimentSpec, System
 from bothways.schemas.imports import RecordSpec

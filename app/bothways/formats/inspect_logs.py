@@ -5,12 +5,12 @@ from typing import Any, BinaryIO, cast
 
 from pydantic import Field
 
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
 from bothways.formats.archives import damage_refused, open_archive
 from bothways.formats.cells import slices_in
 from bothways.formats.json_stream import Scanner, scanning
 from bothways.formats.records import Placed, Result
-from bothways.formats.text import listed, quoted
 from bothways.schemas.cases import CaseId
 from bothways.schemas.common import Limits, Response, validated
 

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from typing import Any, BinaryIO, TextIO
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.records import Placed
-from bothways.formats.text import decoded, quoted, record_limit, record_too_large
+from bothways.formats.text import decoded, record_limit, record_too_large
 from bothways.schemas.common import Limits
 
 MAX_DEPTH = 100

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from bothways.core import marks
 from bothways.core.vocabulary import Winner
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
 from bothways.formats.records import Placed, RecordedCall, RecordedRun
-from bothways.formats.text import listed, quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.formats.verdicts import Verdicts, case_id_of, recorded_mark
 from bothways.schemas.common import Limits
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.json_stream import as_object, check_value, scanning
 from bothways.formats.manifest_export import EXTRA_KEY, Extras, write_manifest
 from bothways.formats.records import Placed, RecordedCall, RecordedPair, RecordedRun
-from bothways.formats.text import quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.formats.verdicts import Verdicts, case_id_of, recorded_mark, recorded_slot
 from bothways.schemas.common import Limits
 

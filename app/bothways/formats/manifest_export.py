@@ -22,9 +22,10 @@ from bothways.core.inputs import (
     unpack_slices,
 )
 from bothways.core.vocabulary import Label
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.records import Placed, RecordedPair, RecordedRun
-from bothways.formats.text import quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.formats.verdicts import recorded_mark
 from bothways.schemas.cases import CaseId, CheckResult
 from bothways.schemas.common import Limits, Name, Request, validated

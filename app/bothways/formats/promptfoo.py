@@ -8,11 +8,11 @@ from typing import Any, BinaryIO
 
 from pydantic import Field
 
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
 from bothways.formats.cells import slices_in
 from bothways.formats.json_stream import DECODER, check_value, json_records, scanning
 from bothways.formats.records import Placed, Result
-from bothways.formats.text import listed, quoted
 from bothways.schemas.common import Limits, Response, validated
 
 _MODEL = re.compile(r"(?!https?:|file:|exec:|python:)\w+:(?:(?:chat|messages|responses):)?(.+)")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from bothways.core.inputs import PairRow
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
 from bothways.formats.inventory import CaseFacts, named_group_key
 from bothways.formats.json_stream import first_object_keys, json_records
@@ -12,7 +13,6 @@ from bothways.formats.judge_logs import read_log
 from bothways.formats.manifest import manifest_run, read_manifest
 from bothways.formats.records import Placed, RecordedRun
 from bothways.formats.rows import format_of
-from bothways.formats.text import listed, quoted
 from bothways.schemas.cases import Case
 from bothways.schemas.common import Limits
 

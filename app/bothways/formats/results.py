@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.cases import as_model
 from bothways.formats.records import Placed, Result
 from bothways.formats.result_files import read_results
-from bothways.formats.text import listed, quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.schemas.cases import Case
 from bothways.schemas.common import Limits
 from bothways.schemas.experiments import System

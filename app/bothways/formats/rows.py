@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any, BinaryIO, Literal
 
+from bothways.core.wording import listed
 from bothways.errors import Invalid
 from bothways.formats.cells import fields_of
 from bothways.formats.columns import Columns, Layout
@@ -12,7 +13,7 @@ from bothways.formats.conversations import split_conversations
 from bothways.formats.json_stream import as_object, json_records
 from bothways.formats.records import Placed
 from bothways.formats.tables import delimited_rows
-from bothways.formats.text import check_file_size, listed
+from bothways.formats.text import check_file_size
 from bothways.schemas.common import Limits
 
 Format = Literal["json", "zip", "delimited"]

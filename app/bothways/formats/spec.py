@@ -7,9 +7,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.json_stream import check_value, object_without_repeats
-from bothways.formats.text import decoded, opened, quoted
+from bothways.formats.text import decoded, opened
 
 MAX_SPEC_CHARACTERS = 2**20
 _TOML_START = re.compile(r"""^\s*(\[[\w."' *-]+\]|[\w."'-]+\s*=)""", re.MULTILINE)

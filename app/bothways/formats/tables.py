@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.columns import MAX_COLUMNS, Columns, check_width
 from bothways.formats.records import Placed
-from bothways.formats.text import decoded, quoted, record_limit, record_too_large
+from bothways.formats.text import decoded, record_limit, record_too_large
 from bothways.schemas.common import Limits
 
 ROWS_ABOVE_HEADER = 50

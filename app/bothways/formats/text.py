@@ -2,8 +2,7 @@
 
 import contextlib
 import io
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -12,8 +11,6 @@ from bothways.schemas.common import Limits
 
 _CHUNK_BYTES = 2**20
 _LEAST_RECORD_LIMIT = 16 * 2**20
-_SHOWN_CHARACTERS = 60
-_SHOWN_NAMES = 20
 
 
 @contextlib.contextmanager
@@ -77,19 +74,3 @@ def too_many_cases(place: str, limits: Limits) -> TooLarge:
     return TooLarge(
         f"{place}: it is past the limit of {limits.max_cases:,} cases (BOTHWAYS_MAX_CASES)."
     )
-
-
-def quoted(value: object) -> str:
-    """Short, and safe to print."""
-    if isinstance(value, dict | list):
-        return "an object" if isinstance(value, dict) else "a list"
-    if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
-        value = value[:_SHOWN_CHARACTERS] + "…"
-    shown = json.dumps(value, ensure_ascii=False, default=str)
-    return shown if shown.isprintable() else json.dumps(value, default=str)
-
-
-def listed(names: Iterable[object]) -> str:
-    every = list(names)
-    shown = ", ".join(map(quoted, every[:_SHOWN_NAMES])) or "none"
-    return shown if len(every) <= _SHOWN_NAMES else f"{shown} and {len(every) - _SHOWN_NAMES} more"

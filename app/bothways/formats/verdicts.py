@@ -7,9 +7,10 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from bothways.core import marks
 from bothways.core.vocabulary import ORDERS
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.records import RecordedCall, RecordedPair
-from bothways.formats.text import quoted, too_many_cases
+from bothways.formats.text import too_many_cases
 from bothways.schemas.cases import CaseId
 from bothways.schemas.common import Limits, explain
 

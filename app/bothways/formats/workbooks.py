@@ -11,13 +11,13 @@ from typing import Any, BinaryIO
 import openpyxl
 from openpyxl.utils import column_index_from_string
 
+from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.archives import ZipFile, damage_refused, open_archive
 from bothways.formats.cells import Doubtful
 from bothways.formats.columns import MAX_COLUMNS, Columns
 from bothways.formats.records import Placed
 from bothways.formats.tables import Header, find_header, keyed_rows
-from bothways.formats.text import listed, quoted
 from bothways.schemas.common import Limits
 
 MAX_ROWS = 1_048_576

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from bothways.core.figures import Agreement, Estimated, Rate, ReviewerAgreement
+from bothways.core.figures.comparisons import CalibrationFigures
 from bothways.core.vocabulary import Label, Lane, Outcome, Status
 from bothways.schemas.cases import CaseId
 from bothways.schemas.common import Name, Page, Request, Response
@@ -77,20 +77,8 @@ class Review(Response):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CalibrationReport(Agreement):
-    """How far the judge agrees with people: `core.figures.Calibration`, with cases by their ids."""
+class CalibrationReport(CalibrationFigures):
+    """How far the judge agrees with people, with the cases in question by their ids."""
 
-    summary: str
-    experiment: str | None
-    own_labels: int
-    sampled_labels: int
-    left_out: int
-    without_verdict: int
-    both_bad: Rate
-    slices: dict[str, Agreement]
-    between_reviewers: ReviewerAgreement
-    judge_score: Rate
-    corrected_score: Estimated
-    corrected_from: int
     judge_differs: list[str]
     people_differ: list[str]

@@ -9,9 +9,8 @@ from bothways.core.history import COLUMNS, RunMoments
 from bothways.core.inputs import Review, Setting
 from bothways.core.pairs import Pairs
 from bothways.services import pair_cache
-from bothways.services.backend import Backend
 from bothways.services.plans import stored_plan
-from bothways.store import experiments, summaries
+from bothways.store import summaries
 from bothways.store.scope import AnyRow
 
 
@@ -22,13 +21,8 @@ class Inputs(NamedTuple):
     reviews: list[Review]
 
 
-def load_inputs(*, backend: Backend, team_id: str, experiment_id: str) -> Inputs:
-    """All from one moment, however fast verdicts are coming in."""
-    with backend.db.snapshot() as connection:
-        return inputs_of(connection, experiments.require(connection, team_id, experiment_id))
-
-
 def inputs_of(connection: Connection, experiment: AnyRow) -> Inputs:
+    """Give it a snapshot, so that all is from one moment however fast verdicts come in."""
     pairs = pair_cache.pairs_in(connection, experiment)
     reviews = summaries.review_rows(connection, experiment.number)
     return Inputs(experiment, pairs, setting_of(experiment), reviews)

@@ -1,8 +1,8 @@
 """A ranking of experiments that have been judged already, here or elsewhere."""
 
 from bothways.core.ranking import require_connected
+from bothways.core.wording import quoted
 from bothways.errors import Conflict, Invalid, NotFound, TooLarge
-from bothways.formats.text import quoted
 from bothways.schemas.experiments import Plan
 from bothways.schemas.rankings import RankingSpec
 from bothways.services import plans

@@ -10,10 +10,10 @@ from bothways.core.checkup import check_up
 from bothways.core.figures import JudgeFacts, Probe
 from bothways.core.models import is_rule
 from bothways.core.pairs import Pairs
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.inventory import plain
 from bothways.formats.records import Placed
-from bothways.formats.text import quoted
 from bothways.schemas.cases import Case
 from bothways.schemas.experiments import Plan, System
 from bothways.schemas.judges import Judge

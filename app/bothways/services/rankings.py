@@ -7,10 +7,10 @@ from itertools import combinations
 
 from bothways.core.models import self_judged_side
 from bothways.core.ranking import require_connected
+from bothways.core.wording import listed, quoted
 from bothways.errors import Conflict, Erased, Invalid, TooLarge
 from bothways.formats.answer_sheet import AnswerSheet
 from bothways.formats.records import Placed
-from bothways.formats.text import listed, quoted
 from bothways.schemas.cases import RankingCase
 from bothways.schemas.experiments import Plan, System
 from bothways.schemas.rankings import RankingSpec

@@ -11,8 +11,8 @@ from bothways.core import texts
 from bothways.core.figures import Versus
 from bothways.core.pairs import Pairs
 from bothways.core.versus import versus
+from bothways.core.wording import quoted
 from bothways.errors import Invalid
-from bothways.formats.text import quoted
 from bothways.services import figures
 from bothways.services.backend import Backend
 from bothways.store import bundles, experiments

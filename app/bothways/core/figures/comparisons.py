@@ -31,8 +31,8 @@ class ReviewerAgreement:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Calibration(Agreement):
-    """How far the judge agrees with people. Positions are places in the file, from 0."""
+class CalibrationFigures(Agreement):
+    """How far the judge agrees with people."""
 
     summary: str
     experiment: str | None
@@ -52,6 +52,12 @@ class Calibration(Agreement):
     """The score that people would have given on all cases, by PPI++."""
     corrected_from: int
     """The labels that the corrected score rests on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration(CalibrationFigures):
+    """With the cases in question by their places in the file, from 0."""
+
     judge_differs_positions: list[int]
     people_differ_positions: list[int]
 
