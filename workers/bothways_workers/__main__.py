@@ -25,12 +25,16 @@ def main() -> int:
     with tuning.loading():
         import uvloop
 
+        from bothways_workers import jobs, providers
         from bothways_workers.process import work
     tuning.share_threads()
-    if options.with_parent and not os.read(0, 1):
-        return 0
     preload = None if options.preload is None else [options.preload]
     try:
+        if wanted := jobs.set_up()[1].get(options.preload):
+            # The parent is still starting, on another core.
+            providers.load(wanted)
+        if options.with_parent and not os.read(0, 1):
+            return 0
         uvloop.run(work(preload=preload, with_parent=options.with_parent))
     except Refusal as refusal:
         logging.getLogger(__package__).error("%s", str(refusal))

@@ -5,15 +5,21 @@ from functools import cache
 
 from bothways.embedded.files import redis_url
 from bothways.services.backend import Backend, open_backend
-from bothways.settings import load_settings
+from bothways.settings import Settings, load_settings
 from bothways_workers.engine import Engine
 from bothways_workers.providers import Configured, take_providers
 
 
 @cache
-def connected() -> tuple[Backend, dict[str, Configured]]:
+def set_up() -> tuple[Settings, dict[str, Configured]]:
     settings = load_settings()
-    return open_backend(settings, redis_url=redis_url(settings)), take_providers(settings)
+    return settings, take_providers(settings)
+
+
+@cache
+def connected() -> tuple[Backend, dict[str, Configured]]:
+    settings, configured = set_up()
+    return open_backend(settings, redis_url=redis_url(settings)), configured
 
 
 def judge_batch(batch_id: str) -> None:

@@ -102,7 +102,7 @@ class Database:
         if not self.is_sqlite:
             return await self.glance(query, *arguments)
         version = self._watcher.execute("PRAGMA data_version").fetchall()[0]
-        return self._remembered(version, query, *arguments)
+        return cast(Result, self._remembered(version, query, *arguments))
 
     @cached_property
     def _watcher(self) -> sqlite3.Connection:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from importlib import import_module
+from types import ModuleType
 
 from bothways import tuning
 from bothways.settings import ProviderConfig, Settings
@@ -33,9 +34,12 @@ def take_providers(settings: Settings) -> dict[str, Configured]:
     return usable
 
 
+def load(configured: Configured) -> ModuleType:
+    with tuning.loading():
+        return import_module(f"{__name__}.{configured.config.api}_api")
+
+
 def connect(configured: Configured) -> Provider:
     """Slow the first time for each SDK, so call it off the event loop."""
-    with tuning.loading():
-        module = import_module(f"{__name__}.{configured.config.api}_api")
-    provider: Provider = module.Client(configured.endpoint)
+    provider: Provider = load(configured).Client(configured.endpoint)
     return provider
