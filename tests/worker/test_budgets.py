@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import replies
 from tests.support.client import ANTHROPIC_JUDGE, make_cases, ok
+from tests.support.waiting import eventually
 
 JUDGE = {"model": ANTHROPIC_JUDGE, "max_tokens": 2000}
 DOLLARS_A_TOKEN = {"input": 1e-6, "output": 5e-6}
@@ -82,3 +83,19 @@ def test_deleting_an_experiment_does_not_refill_the_monthly_budget(service, stan
         ok(team.delete(f"/v1/experiments/{experiment['id']}"))
 
     assert 0 < bill(standin) <= 0.1
+
+
+@pytest.mark.parametrize("scope", ["ranking", "team"])
+def test_budget_set_mid_run_lets_only_the_calls_in_flight_end(service, team, standin, scope):
+    standin.latency = 1.5
+    cases = [{"task": f"Task {n}?", "answers": {"x": "One.", "y": "Two."}} for n in range(100)]
+    path = f"/v1/rankings/{ok(team.post('/v1/rankings', json={'cases': cases}))['id']}"
+    eventually(lambda: standin.calls)
+
+    if scope == "ranking":
+        ok(team.patch(path, json={"budget_usd": 0}))
+    else:
+        ok(service.admin.patch(f"/v1/teams/{team.team_id}", json={"monthly_budget_usd": 0}))
+
+    assert ok(team.get(path, params={"wait": 30}))["status"] == "paused"
+    assert len(standin.calls) <= 64

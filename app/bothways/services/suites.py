@@ -173,7 +173,9 @@ def set_budget(
                 if row.pause_cause == "budget":
                     experiments.set_status(connection, row, "queued")
 
-    _steer(backend, team_id, kind, suite_id, act)
+    still_open = _steer(backend, team_id, kind, suite_id, act)
+    # Workers hand back what they claimed under the old budget, and claim it again under this one.
+    backend.dispatcher.announce([row.id for row in still_open if row.status in ACTIVE], halted=True)
 
 
 def delete(*, backend: Backend, team_id: str, kind: Kind, suite_id: str) -> None:
@@ -205,7 +207,8 @@ def _steer(
     kind: Kind,
     suite_id: str,
     act: Callable[[Connection, AnyRow, Sequence[AnyRow]], None],
-) -> None:
+) -> list[AnyRow]:
+    """Gives the experiments that had not finished, as they are now."""
     with backend.db.write(team_id) as connection:
         suite = suites.require(connection, team_id, kind, suite_id)
         before = suites.members(connection, suite)
@@ -216,3 +219,4 @@ def _steer(
         jobs = [job for each in providers for job in batches.fill_window(connection, team_id, each)]
     backend.dispatcher.enqueue(jobs)
     backend.dispatcher.announce([row.id for row in after if row.status not in ACTIVE], halted=True)
+    return after

@@ -65,7 +65,7 @@ def change_team(*, backend: Backend, caller: Caller, team_id: str, change: TeamC
             f"Only the operator may set {', '.join(sorted(reserved))}. "
             f"A team's admin may set {', '.join(_SET_BY_ADMINS)}."
         )
-    jobs = []
+    jobs, overtaken = [], []
     with backend.db.write(teams.NAMES_LOCK, team_id) as connection:
         before = teams.require(connection, team_id)
         if change.name not in ("", before.name):
@@ -76,7 +76,12 @@ def change_team(*, backend: Backend, caller: Caller, team_id: str, change: TeamC
         if old is not None and (new is None or new > old):
             unfinished = experiments.unfinished(connection, team_id)
             jobs = resume_paused(connection, unfinished, cause="monthly_budget")
+        elif new != old:
+            unfinished = experiments.unfinished(connection, team_id)
+            overtaken = [row.id for row in unfinished if row.kind == "experiment"]
     backend.dispatcher.enqueue(jobs)
+    # Workers hand back what they claimed under the old budget, and claim it again under this one.
+    backend.dispatcher.announce(overtaken, halted=True)
     return _team(after)
 
 
