@@ -33,6 +33,13 @@ def test_the_queue_tells_nothing_of_the_case_the_systems_or_the_verdict(team):
     assert "The orchard's list." in item["first"] + item["second"]
 
 
+def test_the_list_of_queues_names_no_system(team):
+    names = {"baseline": {"name": "a"}, "candidate": {"name": "v7", "model": "gpt-4.1"}}
+    team.run(make_cases(1), judge="builtin/first", name="a vs V7 (gpt-4.1), again", **names)
+    (listed,) = team.with_role("reviewer").every("/v1/review-queues")
+    assert listed["name"] == "[system] vs [system] ([system]), again"
+
+
 def test_blind_answers_move_the_reviewed_figures_and_leave_the_raw_ones(any_team):
     experiment = flipped_run(any_team, 16)
     before, reviewer = any_team.audit(experiment), any_team.with_role("reviewer", "night shift")

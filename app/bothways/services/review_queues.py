@@ -1,5 +1,6 @@
 """The blind queues: what each reviewer is shown next."""
 
+import re
 import time
 from collections.abc import Sequence
 from typing import get_args
@@ -39,14 +40,24 @@ def list_reviewable(
 
 
 def reviewable(row: AnyRow) -> Reviewable:
+    plan = stored_plan(row.plan)
     return Reviewable(
         id=row.id,
-        name=row.name,
+        name=row.name and _without_systems(row.name, plan),
         status=row.status,
-        criterion=stored_plan(row.plan).judge.criterion.name,
+        criterion=plan.judge.criterion.name,
         cases=row.cases,
         created_at=row.created_at,
     )
+
+
+def _without_systems(name: str, plan: Plan) -> str:
+    """An experiment's name often says who is compared, and a ranking's always does."""
+    sides = (plan.baseline, plan.candidate)
+    telling = filter(None, (word for side in sides for word in (side.name, side.model)))
+    if pattern := "|".join(map(re.escape, sorted(telling, key=len, reverse=True))):
+        return re.sub(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", "[system]", name, flags=re.I)
+    return name
 
 
 def standings(*, backend: Backend, caller: Caller, experiment: AnyRow) -> dict[Lane, Standing]:
