@@ -71,6 +71,12 @@ def test_buckets_add_single_comparisons_to_runs_and_keep_judges_apart(any_team):
     assert sum(row["cases"] for row in history(any_team, bucket="minute")) == 6
 
 
+def test_a_parameter_without_a_value_counts_as_left_out(team):
+    record(team, [WIN, FLIP], series="refunds")
+    unset = dict.fromkeys(("series", "judge", "from", "to", "bucket", "cursor"), "")
+    assert [row["flip_rate"] for row in history(team, **unset)] == [0.5]
+
+
 def test_history_refuses_what_it_cannot_read(team):
     for params in ({"cursor": "x"}, {"bucket": "week"}, {"from": "2030-01-01", "to": "2020-01-01"}):
         assert f'{next(iter(params))}"' in refused(team.get("/v1/flip-rate", params=params))

@@ -79,6 +79,7 @@ class KeyedRoute(APIRoute):
             backend = request.app.state.backend
             request.state.caller = await _admitted(backend, request)
             _refuse_nul(request)
+            _drop_empty_parameters(request)
             if request.method == "GET":
                 return _tagged(request, await handle(request))
             if not is_multipart(request):
@@ -118,6 +119,13 @@ def _refuse_nul(request: Request) -> None:
     """No name or id holds one, and PostgreSQL can't be asked about it."""
     if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
         raise Invalid("The URL holds the character U+0000. Remove it.")
+
+
+def _drop_empty_parameters(request: Request) -> None:
+    """Forms and Grafana send a filter that is not set as `series=`."""
+    if query := request.scope["query_string"]:
+        given = (part for part in query.split(b"&") if part.partition(b"=")[2])
+        request.scope["query_string"] = b"&".join(given)
 
 
 def _as_json(request: Request) -> Request:
