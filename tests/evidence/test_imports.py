@@ -140,6 +140,26 @@ def test_our_own_manifest_imports_to_the_same_figures(team):
         assert theirs[part] == ours[part]
 
 
+@pytest.mark.parametrize("gate", [None, {"min_win_rate": 0.6}])
+def test_manifest_of_a_run_that_stopped_early_gives_its_finding(team, gate):
+    cases = make_cases(300) + make_cases(40, longer="a", prefix="lost")
+    for number, case in enumerate(cases):
+        case["group"] = number % 200
+    run = team.run(cases, judge="builtin/longer", stop_early=True, seed=-7, gate=gate)
+    ours, exported = team.audit(run), team.read(run, "manifest")
+    assert (ours["finding"], ours["early_stop"]["stopped"]) == ("candidate_better", True)
+
+    body, spec = exported | {"gate": gate}, json.dumps({"gate": gate})
+    files = {"file": ("manifest.json", json.dumps(exported)), "spec": (None, spec)}
+    for theirs in (
+        ok(team.post("/v1/audits", json=body)),
+        ok(team.post("/v1/audits", files=files)),
+        team.audit(ok(team.post("/v1/imports", json=body))),
+    ):
+        for part in ("status", "finding", "gate", "early_stop", "win_rate", "pending_pairs"):
+            assert theirs[part] == ours[part]
+
+
 def test_manifest_of_an_unfinished_run_passes_no_gate(team, standin):
     standin.latency = 30
     run = team.act(team.submit(make_cases(3)), "cancel")

@@ -12,7 +12,7 @@ from bothways.api.routing import IdempotencyKey, ReadsFigures, ReadsTexts, Submi
 from bothways.core.figures import Audit
 from bothways.errors import Invalid
 from bothways.formats.cases import read_cases
-from bothways.formats.manifest_export import EXTRA_KEY
+from bothways.formats.manifest import KEYS as MANIFEST_KEYS
 from bothways.formats.offline import audit_file, audit_runs
 from bothways.formats.recorded import manifest_run
 from bothways.formats.records import Placed
@@ -90,7 +90,7 @@ def _audit(body: Submitted, limits: Limits) -> Audit:
 
 
 def _spec(body: Submitted) -> RecordSpec:
-    in_manifest = () if "file" in body.files else ("cases", "judgements", EXTRA_KEY)
+    in_manifest = () if "file" in body.files else MANIFEST_KEYS
     fields = {name: value for name, value in body.fields.items() if name not in in_manifest}
     return validated(RecordSpec, fields)
 

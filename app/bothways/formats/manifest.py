@@ -6,15 +6,15 @@ from typing import Any, BinaryIO
 from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.json_stream import as_object, check_value, scanning
-from bothways.formats.manifest_export import EXTRA_KEY, Extras, write_manifest
+from bothways.formats.manifest_export import EARLY_STOP_KEY, EXTRA_KEY, Extras, write_manifest
 from bothways.formats.records import Placed, RecordedCall, RecordedPair, RecordedRun
 from bothways.formats.text import too_many_cases
 from bothways.formats.verdicts import Verdicts, case_id_of, recorded_mark, recorded_slot
 from bothways.schemas.common import Limits
 
-__all__ = ["manifest_run", "read_manifest", "write_manifest"]
+__all__ = ["KEYS", "manifest_run", "read_manifest", "write_manifest"]
 
-_LISTS = ("cases", "judgements", EXTRA_KEY)
+KEYS = ("cases", "judgements", EXTRA_KEY, EARLY_STOP_KEY)
 _SHAPE = 'A manifest is an object with the lists "cases" and "judgements".'
 
 Lists = Iterable[tuple[str, Iterable[Placed[Any]]]]
@@ -26,6 +26,9 @@ def manifest_run(document: object, *, limits: Limits) -> RecordedRun:
         raise Invalid(f"The manifest is {quoted(document)}. {_SHAPE}")
 
     def items(key: str) -> Iterator[Placed[Any]]:
+        if key == EARLY_STOP_KEY:
+            yield Placed(key, document[key])
+            return
         if not isinstance(document[key], list):
             raise Invalid(f'"{key}" is {quoted(document[key])}. {_SHAPE}')
         for index, item in enumerate(document[key]):
@@ -35,13 +38,16 @@ def manifest_run(document: object, *, limits: Limits) -> RecordedRun:
                 raise Invalid(f"{key}[{index}]: {error}.") from None
             yield Placed(f"{key}[{index}]", item)
 
-    return _run(((key, items(key)) for key in _LISTS if key in document), "manifest", limits)
+    return _run(((key, items(key)) for key in KEYS if key in document), "manifest", limits)
 
 
 def read_manifest(stream: BinaryIO, *, name: str, limits: Limits) -> RecordedRun:
     with scanning(stream, name=name, limits=limits) as scanner:
 
         def items(key: str) -> Iterator[Placed[Any]]:
+            if key == EARLY_STOP_KEY:
+                yield Placed(f"{scanner.place}, {key}", scanner.value())
+                return
             if scanner.peek() != "[":
                 raise Invalid(f'{scanner.place}: "{key}" is not a list. {_SHAPE}')
             for index in scanner.items():
@@ -49,7 +55,7 @@ def read_manifest(stream: BinaryIO, *, name: str, limits: Limits) -> RecordedRun
 
         def lists() -> Lists:
             for key in scanner.members():
-                if key in _LISTS:
+                if key in KEYS:
                     yield key, items(key)
                 else:
                     scanner.skip()
@@ -71,8 +77,10 @@ def _run(lists: Lists, name: str, limits: Limits) -> RecordedRun:
                 _declare(item, declared, limits)
             elif key == "judgements":
                 _judge(as_object(item), verdicts, limits)
-            else:
+            elif key == EXTRA_KEY:
                 extras.add(item)
+            else:
+                extras.add_early_stop(item)
     for key in ("cases", "judgements"):
         if key not in seen:
             raise Invalid(f'{name}: "{key}" is missing. {_SHAPE}')

@@ -1,7 +1,8 @@
 """Our own manifest, and the way back from what it adds to the plain form.
 
 `cases` and `judgements` hold the pairs that were judged in full. Under a third key, which a plain
-reader ignores, each pair of the experiment has an entry with whatever else its audit needs.
+reader ignores, each pair of the experiment has an entry with whatever else its audit needs. A
+fourth says that the run completed under `stop_early`.
 """
 
 import sys
@@ -31,6 +32,7 @@ from bothways.schemas.cases import CaseId, CheckResult
 from bothways.schemas.common import Limits, Name, Request, validated
 
 EXTRA_KEY = "bothways_pairs"
+EARLY_STOP_KEY = "bothways_stop_early"
 _CHUNK_BYTES = 2**20
 _STATES = {marks.PENDING: "pending", marks.IDENTICAL: "identical", marks.UNSCHEDULED: "unscheduled"}
 _STATE_MARKS = {state: mark for mark, state in _STATES.items()}
@@ -44,6 +46,7 @@ def write_manifest(
     repeats: int,
     slice_names: Sequence[str] = (),
     check_names: Sequence[str] = (),
+    early_stop_seed: int | None = None,
 ) -> Iterator[bytes]:
     """Slices and checks are written where their names are given."""
     # One reading, since the pairs of a running experiment would change between two.
@@ -58,7 +61,10 @@ def write_manifest(
         yield from cases.chunks(b'{"cases":[')
         yield from judgements.chunks(b'],\n"judgements":[')
         yield from entries.chunks(b'],\n"%b":[' % EXTRA_KEY.encode())
-        yield b"]}\n"
+        yield b"]"
+        if early_stop_seed is not None:
+            yield b',\n"%b":{"seed":%d}' % (EARLY_STOP_KEY.encode(), early_stop_seed)
+        yield b"}\n"
 
 
 class _List(tempfile.SpooledTemporaryFile[bytes]):
@@ -133,6 +139,10 @@ class _Entry(Request):
     checks: dict[Name, CheckResult] = Field(default_factory=dict)
 
 
+class _EarlyStop(Request):
+    seed: int = Field(ge=-(2**63), lt=2**63, strict=True)
+
+
 class Extras:
     """Gathers the entries, then completes the run that the plain form gave."""
 
@@ -141,6 +151,10 @@ class Extras:
         self._rows: dict[str, PairRow] = {}
         self._slices: dict[str, int] = {}
         self._checks: dict[str, int] = {}
+        self._early_stop_seed: int | None = None
+
+    def add_early_stop(self, item: Placed[Any]) -> None:
+        self._early_stop_seed = validated(_EarlyStop, item.value, place=item.place).seed
 
     def add(self, item: Placed[Any]) -> None:
         entry = validated(_Entry, item.value, place=item.place)
@@ -190,7 +204,7 @@ class Extras:
             raise Invalid(f'{name}: case {quoted(case_id)} is missing from "{EXTRA_KEY}".')
         if not judged:
             run.repeats = max(1, len(next(iter(self._rows.values())).marks) // 2 - 1)
-        run.pairs = []
+        run.pairs, run.early_stop_seed = [], self._early_stop_seed
         run.slice_names, run.check_names = list(self._slices), list(self._checks)
         for case_id, row in sorted(self._rows.items(), key=lambda item: item[1].position):
             pair = judged.get(case_id) or RecordedPair(id=case_id, marks="")

@@ -13,6 +13,7 @@ from bothways.core.figures import Audit, FlipRateReport
 from bothways.core.flips import flip_report
 from bothways.core.inputs import PairRow, Review, Setting
 from bothways.core.pairs import Pairs
+from bothways.core.shuffle import run_order
 from bothways.core.vocabulary import Outcome
 from bothways.errors import Invalid
 from bothways.formats.bundle import case_records, pair_row, read_bundle
@@ -104,6 +105,7 @@ def _of_run(described: DescribedRun, limits: Limits, spec: Spec) -> OfflineAudit
         status=described.status,
         repeats=run.repeats,
         gate=spec.gate,
+        stop_early=run.early_stop_seed is not None,
         slice_names=slice_names,
         check_names=check_names,
         name=spec.name,
@@ -116,8 +118,11 @@ def _of_run(described: DescribedRun, limits: Limits, spec: Spec) -> OfflineAudit
         imported=True,
     )
     case_ids = [pair.id for pair in run.pairs]
+    read = rows
+    if run.early_stop_seed is not None:
+        read = [rows[at] for at in run_order(run.early_stop_seed, [row.unit for row in rows])]
     return OfflineAudit(
-        setting=setting, pairs=Pairs.from_rows(rows), case_ids=case_ids, details=details
+        setting=setting, pairs=Pairs.from_rows(read), case_ids=case_ids, details=details
     )
 
 

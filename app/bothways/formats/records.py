@@ -48,6 +48,8 @@ class RecordedRun:
     slice_names: list[str] = field(default_factory=list)
     """What the indexes in the pairs' rows stand for."""
     check_names: list[str] = field(default_factory=list)
+    early_stop_seed: int | None = None
+    """Of a run of ours that completed under `stop_early`: it gives the order that was read."""
 
 
 @dataclass(kw_only=True, slots=True)

@@ -152,6 +152,8 @@ def _stage(
         baseline=described.baseline,
         candidate=described.candidate,
         repeats=run.repeats,
+        seed=run.early_stop_seed or 0,
+        stop_early=run.early_stop_seed is not None,
         gate=stated.gate,
     )
     plan = plans.plan_of(backend=backend, spec=spec, judge=judge, api="imported")

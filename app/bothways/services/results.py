@@ -115,12 +115,13 @@ def manifest(*, backend: Backend, team_id: str, experiment_id: str) -> Iterator[
             for case_id, turn, position, unit, _, *facts in rows:
                 yield case_id, PairRow(position, unit, pair_marks[turn], *facts)
 
-    names = orjson.loads(experiment.names)
+    plan, names = plans.stored_plan(experiment.plan), orjson.loads(experiment.names)
     return write_manifest(
         identified_pairs,
-        repeats=plans.stored_plan(experiment.plan).repeats,
+        repeats=plan.repeats,
         slice_names=names["slices"],
         check_names=names["checks"],
+        early_stop_seed=plan.seed if plan.stop_early and experiment.status == "completed" else None,
     )
 
 
