@@ -42,7 +42,8 @@ class Stack(Service):
             extra.terminate()
             extra.wait(30)
         self._workers += [self.add_worker() for _ in range(count - len(self.live_workers()))]
-        eventually(lambda: self.admin.get("/readyz").json()["workers"] >= count, 90)
+        # Not /readyz, which counts a killed worker until its lease ends.
+        eventually(lambda: self.log().count(" is ready for") >= len(self._workers), 90)
 
     @cached_property
     def undisturbed(self):
@@ -68,6 +69,7 @@ class Run:
         self._standin.script, self._standin.latency = varied, LATENCY_SECONDS
         self.team = stack.new_team()
         self.experiment = self.team.submit(CASES)
+        eventually(lambda: self.team.calls_done(self.experiment))
         eventually(lambda: len(self._standin.calls) >= CALLS / 4, interval=0.005)
 
     def ends_as_if_undisturbed(self):
@@ -79,6 +81,9 @@ class Run:
         starts = [cause_ended, *(call.started for call in self._standin.calls[asked_before:])]
         silences = [later - earlier for earlier, later in itertools.pairwise(starts)]
         assert max(silences, default=0) < RESUMES_WITHIN_SECONDS
+
+    def calls_unstored(self):
+        return len(self._standin.calls) - self.team.calls_done(self.experiment)
 
     def paid_in_vain(self):
         """Calls that the provider took on and that were made again later."""

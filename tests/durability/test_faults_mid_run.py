@@ -8,39 +8,31 @@ from tests.durability.stack import CASES, CONCURRENCY, Run, varied
 from tests.support import replies
 from tests.support.waiting import eventually
 
-UNWRITTEN_SECONDS = 1  # verdicts are written every 50 ms; a loaded machine needs the rest
-
-
-def assert_only_unwritten_calls_were_paid_twice(run, crashed_at):
-    lost = run.paid_in_vain()
-    assert lost, "the crash hit no call"
-    assert all(call.ended > crashed_at - UNWRITTEN_SECONDS for call in lost)
-    assert len(lost) <= 3 * CONCURRENCY
-
 
 def test_worker_is_killed(stack):
     stack.keep_workers(1)
     run, [worker] = Run(stack), stack.live_workers()
-    crashed_at = time.monotonic()
-    stack.kill([worker, *worker.children(recursive=True)])
+    stack.kill([*worker.children(recursive=True), worker])
+    eventually(lambda: stack.standin.in_flight == 0)
+    unstored = run.calls_unstored()
     stack.keep_workers(2)
 
     run.ends_as_if_undisturbed()
-    assert_only_unwritten_calls_were_paid_twice(run, crashed_at)
+    assert 0 < len(run.paid_in_vain()) == unstored
 
 
 def test_everything_is_killed_and_started_again(stack):
     run = Run(stack)
-    crashed_at = time.monotonic()
     stack.kill()
     stack.redis.restart()
     if stack.postgres:
         stack.postgres.restart()
     stack.start()
+    unstored = run.calls_unstored()
     stack.keep_workers(2)
 
     run.ends_as_if_undisturbed()
-    assert_only_unwritten_calls_were_paid_twice(run, crashed_at)
+    assert 0 < len(run.paid_in_vain()) == unstored
 
 
 def test_workers_are_terminated(stack):

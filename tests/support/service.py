@@ -160,7 +160,9 @@ class Service:
 
 def is_alive(process):
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        # A zombie's other threads may still be ending, with its sockets open.
+        has_ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        return process.is_running() and not has_ended
     except psutil.NoSuchProcess:
         return False
 
