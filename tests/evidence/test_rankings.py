@@ -163,6 +163,7 @@ def test_a_ranking_pauses_resumes_and_cancels_as_a_whole(team, standin):
     assert ok(act("resume"))["status"] in ("queued", "running")
     cancelled = ok(act("cancel"))
     assert (cancelled["status"], cancelled["systems"][0]["rating"]) == ("cancelled", None)
+    assert cancelled["summary"].startswith("So far (cancelled)")
     refused(act("resume"), 409)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -119,7 +120,9 @@ def get_probe(*, backend: Backend, team_id: str, probe_id: str) -> ProbeReport:
             _checkup(connection, team_id, judge, ids)
             for judge, ids in zip(layout.judges, layout.probes, strict=True)
         ]
-        return ProbeReport(**dict(suites.suite_view(connection, suite, layout)), judges=judges)
+        view = suites.suite_view(connection, suite, layout)
+    judges = [replace(each, summary=suites.so_far(view, each.summary)) for each in judges]
+    return ProbeReport(**dict(view), judges=judges)
 
 
 def _checkup(

@@ -60,8 +60,7 @@ def get_ranking(*, backend: Backend, team_id: str, ranking_id: str) -> Ranking:
         view.reason = f"The ratings lack {counted(gone, 'experiment')} that someone deleted."
     ratings = fitted.ratings
     figures = vars(ratings) | {"head_to_head": list(_matches(ratings, layout, rows))}
-    if view.status != "completed":
-        figures["summary"] = f"So far ({view.status}): {ratings.summary}"
+    figures["summary"] = suites.so_far(view, ratings.summary)
     return Ranking(
         **dict(view),
         **figures,

@@ -101,6 +101,10 @@ def suite_view(connection: Connection, suite: AnyRow, layout: Layout) -> Suite:
     )
 
 
+def so_far(suite: Suite, summary: str) -> str:
+    return summary if suite.status == "completed" else f"So far ({suite.status}): {summary}"
+
+
 def list_suites(
     *, backend: Backend, team_id: str, kind: Kind, limit: int, cursor: str | None
 ) -> Page[Suite]:
