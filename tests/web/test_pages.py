@@ -163,6 +163,18 @@ def test_runs_are_steered_from_their_pages_which_render_in_every_state(team, sta
     assert "Cancelled" in crawl(browser)["/"].text
 
 
+def test_a_ranking_and_a_probe_keep_their_pages_when_their_experiments_are_deleted(team):
+    question = {"task": "Which?", "answers": {"one": "This.", "other": "That one."}}
+    for kind, cases in (("rankings", [question]), ("probes", make_cases(2))):
+        id_ = ok(team.post(f"/v1/{kind}", json={"cases": cases, "judge": "builtin/longer"}))["id"]
+        ok(team.get(f"/v1/{kind}/{id_}?wait=60"))
+        for experiment in team.every("/v1/experiments"):
+            ok(team.delete(f"/v1/experiments/{experiment['id']}"))
+        page = signed_in(team).get(f"/{kind}/{id_}")
+        assert page.status_code == 200
+        assert not [link for link in links(page.text) if "exp_" in link]
+
+
 def test_repeats_unknown_verdicts_and_missing_texts_have_their_pages(team):
     winners = {"unstable": ("first", "second"), "unknown": ("unknown", "unknown")}
     judgements = [

@@ -106,6 +106,8 @@ def _steer(visit: Visit, kind: Kind, suite_id: str, action: Action) -> Response:
 def _meetings(ranking: Ranking) -> dict[tuple[str, str], Meeting]:
     meetings = {}
     for match in ranking.head_to_head:
+        if not match.experiments:  # They were deleted.
+            continue
         low, high = match.win_rate.low, match.win_rate.high
         b_leads, a_leads = low is not None and low > 0.5, high is not None and high < 0.5
         shared = match.flip_rate, match.unknown_rate, match.experiments[0]
