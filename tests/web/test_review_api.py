@@ -40,6 +40,12 @@ def test_the_list_of_queues_names_no_system(team):
     assert listed["name"] == "[system] vs [system] ([system]), again"
 
 
+def test_an_import_without_texts_is_not_offered_for_review(any_team):
+    judged = flipped_run(any_team, 2)
+    ok(any_team.post("/v1/imports", json=any_team.read(judged, "manifest")))
+    assert [each["id"] for each in any_team.every("/v1/review-queues")] == [judged["id"]]
+
+
 def test_blind_answers_move_the_reviewed_figures_and_leave_the_raw_ones(any_team):
     experiment = flipped_run(any_team, 16)
     before, reviewer = any_team.audit(experiment), any_team.with_role("reviewer", "night shift")

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, exists
 
 from bothways.store.scope import AnyRow, newest_first, owned
-from bothways.store.tables import experiments
+from bothways.store.tables import cases, experiments
 
 _IS_EXPERIMENT = experiments.c.kind == "experiment"
 _STANDS_ALONE = experiments.c.parent.is_(None)
+# An import has the texts of all its cases or of none.
+_HAS_TEXTS = exists().where(
+    cases.c.experiment == experiments.c.number, cases.c.position == 0, cases.c.content != b""
+)
 
 
 def standalone(
@@ -28,6 +32,7 @@ def reviewable(
     query = owned(experiments, team_id).where(
         _IS_EXPERIMENT,
         ~experiments.c.texts_erased,
+        _HAS_TEXTS,
         _STANDS_ALONE | ~experiments.c.parent.startswith("prb_", autoescape=True),
     )
     return newest_first(connection, experiments, query, limit=limit, cursor=cursor)
