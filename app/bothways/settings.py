@@ -1,6 +1,7 @@
 """What the operator sets: environment variables, and a config file for providers and prices."""
 
 import os
+import stat
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -98,7 +99,14 @@ class Settings(BaseSettings, Limits):
         """The data directory, made if need be, and closed to all but its owner."""
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if self.folder.stat().st_uid == os.getuid():
+            facts = self.folder.stat()
+            is_ours = facts.st_uid == os.getuid()
+            if is_ours and facts.st_mode & stat.S_ISVTX:
+                raise Invalid(
+                    f"The data directory {self.folder} is shared by all users, and would have to "
+                    f"be closed to them. Name a folder of its own, such as {self.folder}/bothways."
+                )
+            if is_ours:
                 self.folder.chmod(0o700)
         except OSError as error:
             raise Invalid(f"The data directory {self.folder}: {error.strerror}.") from None
