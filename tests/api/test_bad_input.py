@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.client import make_cases
+from tests.support.waiting import eventually
 
 RULE = {"model": "builtin/longer"}
 CASE = {"id": "c7", "task": "t", "a": "x", "b": "y"}
@@ -104,3 +105,5 @@ def test_limits_and_a_missing_provider_key_are_refused_by_name(start_service):
     assert "builtin/longer" in detail
     readiness = client.get("/readyz")
     assert (readiness.status_code, readiness.json()["workers"]) == (503, 0)
+    unattended = client.submit([CASE], judge=RULE)
+    assert "No worker" in eventually(lambda: client.read(unattended)["reason"], 20)

@@ -172,3 +172,9 @@ def test_offline_audits_load_no_server_or_database_code():
     code = "import sys, bothways.formats.offline; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert not {b"sqlalchemy", b"fastapi", b"redis", b"scipy"} & set(loaded.stdout.split())
+
+
+def test_recorded_verdicts_are_not_credited_to_the_rule_that_a_spec_names(team):
+    records = [{"case": "c", "order": order, "winner": "first"} for order in ("AB", "BA")]
+    body = {"cases": ["c"], "judgements": records, "judge": {"model": "builtin/longer"}}
+    assert not ok(team.post("/v1/audits", json=body))["judge"]["is_rule"]

@@ -114,6 +114,7 @@ def test_waiting_work_past_the_limit_is_refused_until_some_has_gone(service, sta
     standin.latency = 30
     team = service.new_team(max_waiting_calls=10)
     first = team.submit(make_cases(5))
+    team.act(first, "pause")
 
     for refused in (
         team.post("/v1/experiments", json={"cases": make_cases(1)}),

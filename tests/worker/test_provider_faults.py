@@ -196,3 +196,26 @@ def test_redirect_is_not_followed(lab, standin, api):
 
         assert standin.calls and not elsewhere.calls
     assert team.audit(experiment)["complete_pairs"] == 0
+
+
+@pytest.mark.parametrize(
+    ("message", "after_resume"),
+    [
+        ("This gateway does not pass that text.", "completed"),
+        ("Your credit balance is low.", "paused"),
+    ],
+)
+def test_call_that_alone_is_rejected_twice_becomes_unknown_unless_it_is_about_credit(
+    team, standin, message, after_resume
+):
+    def script(call):
+        return replies.error(400, message) if "c3" in call.task else replies.prefers_longer(call)
+
+    standin.script, standin.latency = script, 0.2
+    experiment = team.wait(team.submit(make_cases(6)), "paused")
+    eventually(lambda: team.calls_done(experiment) == 10)
+    team.act(experiment, "resume")
+    team.wait(experiment, after_resume)
+
+    audit = team.audit(experiment)
+    assert (audit["stable_B"], audit["unknown_pairs"]) == (5, after_resume == "completed")

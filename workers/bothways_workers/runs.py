@@ -60,6 +60,8 @@ class Run(ABC):
                 # Nobody could resume a comparison, and its caller is waiting for an answer.
                 self.scribe.changes().holds[self.claim] = self.rejection(fault)
                 self.store(call, Reply(unknown("provider_error"), fault.body))
+            elif self._is_rejected_alone(call, fault):
+                self.store(call, Reply(unknown("provider_error"), fault.body))
             elif not self.is_halted:
                 # Once halted, a late rejection must not undo a resume.
                 self.pause(fault)
@@ -68,6 +70,12 @@ class Run(ABC):
             return False
         self.store(call, Reply(unknown(fault.kind), fault.body, request_id=fault.request_id))
         return True
+
+    def _is_rejected_alone(self, call: Call, fault: Fault) -> bool:
+        """Again after a resume, by a judge that answers others. Else it would block for good."""
+        experiment = self.claim.experiment
+        rejections = sum(attempt.get("fault") == "rejected" for attempt in call.attempts)
+        return rejections > 1 and fault.may_be_the_cases_own and experiment.served_models != b"{}"
 
     def pause(self, fault: Fault) -> None:
         reason = f"{self.rejection(fault)} Mend that, then resume."

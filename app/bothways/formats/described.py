@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bothways.core import marks
 from bothways.core.criteria import PRESETS
+from bothways.core.models import is_rule
 from bothways.core.vocabulary import Status
 from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
@@ -100,6 +101,9 @@ def _stated_judge(spec: Spec) -> tuple[str | None, Criterion | None]:
     if not isinstance(judge, JudgeSpec):
         return judge, None
     model = judge.model if "model" in judge.model_fields_set else None
+    if is_rule(model):
+        # A spec that was written for `run`; a log's verdicts must not be credited to a rule.
+        return None, None
     if "criterion" not in judge.model_fields_set:
         return model, None
     criterion = judge.criterion

@@ -1,5 +1,6 @@
 """Reading experiments, and pausing, resuming and cancelling them."""
 
+import time
 from collections.abc import Callable, Iterable
 
 from sqlalchemy import Connection
@@ -10,10 +11,12 @@ from bothways.schemas.common import Page
 from bothways.schemas.experiments import Experiment, Progress, Tokens
 from bothways.services import plans, pricing
 from bothways.services.backend import Backend
-from bothways.store import batches, experiments
+from bothways.store import batches, experiments, workers
 from bothways.store.batches import Job
 from bothways.store.experiments import PauseCause
 from bothways.store.scope import AnyRow
+
+WORKER_START_SECONDS = 5
 
 
 def tokens_of(row: AnyRow) -> Tokens:
@@ -65,7 +68,20 @@ def find(*, backend: Backend, team_id: str, experiment_id: str) -> AnyRow:
 
 
 async def get_experiment(*, backend: Backend, team_id: str, experiment_id: str) -> Experiment:
-    return experiment_view(await backend.db.glance(experiments.require, team_id, experiment_id))
+    return await backend.db.glance(_explained, team_id, experiment_id)
+
+
+def _explained(connection: Connection, team_id: str, experiment_id: str) -> Experiment:
+    """No worker is there to say that none is there, so the reader has to notice."""
+    row = experiments.require(connection, team_id, experiment_id)
+    view = experiment_view(row)
+    if row.status in ACTIVE and time.time() - row.created_at > WORKER_START_SECONDS:
+        alive = workers.alive(connection)
+        if not alive:
+            view.reason = "No worker is running. Start one with `bothways worker`."
+        elif view.api != "rule" and not any(row.provider in providers for providers in alive):
+            view.reason = f"No running worker has the key for {row.provider}. Restart one with it."
+    return view
 
 
 def list_experiments(

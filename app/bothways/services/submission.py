@@ -116,7 +116,7 @@ def admit(connection: Connection, caller: Caller, *, calls: int) -> None:
         if (waiting := experiments.waiting_calls(connection, caller.team_id)) + calls > most:
             raise Throttled(
                 f"The team has {waiting:,} calls waiting, and {calls:,} more would pass its limit "
-                f"of {most:,} (max_waiting_calls). Try again when some have run.",
+                f"of {most:,} (max_waiting_calls). Paused work counts. Try again later.",
                 retry_after_seconds=RETRY_AFTER_SECONDS,
             )
 

@@ -104,8 +104,9 @@ def teams_paused_before(connection: Connection, cause: PauseCause, moment: float
 
 
 def waiting_calls(connection: Connection, team_id: str) -> int:
+    """Paused work counts, since a resume would start it all at once."""
     waiting = func.coalesce(func.sum(experiments.c.calls - experiments.c.calls_done), 0)
-    query = owned(experiments, team_id, waiting).where(IS_OPEN, experiments.c.status != "paused")
+    query = owned(experiments, team_id, waiting).where(IS_OPEN)
     return int(connection.execute(query).scalar_one())
 
 

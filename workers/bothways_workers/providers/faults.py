@@ -14,7 +14,7 @@ Kind = Literal["rate_limit", "timeout", "provider_error", "rejected", "too_long"
 
 MAX_MESSAGE_CHARACTERS = 1000
 
-_OUT_OF_MONEY = re.compile(r"insufficient_quota|spend.?limit|credit balance", re.IGNORECASE)
+_OUT_OF_MONEY = re.compile(r"insufficient_quota|(spend|usage).?limit|credit balance", re.IGNORECASE)
 _TOO_LONG = re.compile(
     r"prompt is too long|context.(length|window|size|limit)|request.too.large|too many tokens"
     r"|input is too long|maximum model length|string_above_max_length",
@@ -43,6 +43,13 @@ class Fault(Exception):
         self.request_id = request_id
         self.retry_after_seconds = retry_after_seconds
         self.body = body
+
+    @property
+    def may_be_the_cases_own(self) -> bool:
+        """Whether a rejection could be about this text alone, as a gateway's filter makes it."""
+        text = (self.body or b"")[:20_000].decode(errors="replace")
+        from_firewall = self.http_status == 403 and not text.lstrip().startswith("{")
+        return (self.http_status in (400, 422) or from_firewall) and not _OUT_OF_MONEY.search(text)
 
 
 def http_fault(status: int, body: bytes, headers: Mapping[str, str], *, secret: str) -> Fault:
