@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from bothways.api import problems
@@ -78,7 +77,8 @@ class KeyedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             backend = request.app.state.backend
             request.state.caller = await _admitted(backend, request)
-            _refuse_nul(request)
+            if has_nul(request):
+                raise Invalid("The URL holds the character U+0000. Remove it.")
             _drop_empty_parameters(request)
             if request.method == "GET":
                 return _tagged(request, await handle(request))
@@ -104,21 +104,13 @@ async def _admitted(backend: Backend, request: Request) -> Caller:
     if scheme.lower() != "bearer" or not key.strip():
         raise Unauthenticated('Send a key in the header "Authorization: Bearer KEY".')
     caller = await callers.identify(backend=backend, key_hash=callers.hash_of(key.strip()))
-    # The operator must always be able to lift a limit.
-    if caller.max_requests_per_minute is not None and caller.role != "operator":
-        await run_in_threadpool(
-            throttle.count_request,
-            backend=backend,
-            team_id=caller.team_id,
-            per_minute=caller.max_requests_per_minute,
-        )
+    await throttle.count_request(backend=backend, caller=caller)
     return caller
 
 
-def _refuse_nul(request: Request) -> None:
+def has_nul(request: Request) -> bool:
     """No name or id holds one, and PostgreSQL can't be asked about it."""
-    if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
-        raise Invalid("The URL holds the character U+0000. Remove it.")
+    return "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]
 
 
 def _drop_empty_parameters(request: Request) -> None:

@@ -5,12 +5,11 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 from starlette.datastructures import FormData
 
 from bothways.api.bodies import LimitedRequest
-from bothways.api.routing import Call
+from bothways.api.routing import Call, has_nul
 from bothways.errors import Forbidden, Invalid, NotFound
 from bothways.schemas.common import Limits
 from bothways.services import experiments, sign_in, throttle
@@ -73,12 +72,13 @@ class PageRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             caller = await recognise(request)
-            if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
+            if has_nul(request):
                 raise NotFound("No page has the character U+0000 in its address.")
             if request.method == "GET":
                 return await handle(request)
             refuse_other_sites(request)
-            await _count(request, caller)
+            # Only changes count: an open page must not use up a harness's requests.
+            await throttle.count_request(backend=request.app.state.backend, caller=caller)
             request = limited(request, takes_files=is_upload and caller.may("submit"))
             async with request.form(max_files=1, max_fields=30) as form:
                 if not hmac.compare_digest(
@@ -120,14 +120,3 @@ def limited(request: Request, *, takes_files: bool = False) -> Request:
     most_upload_bytes = request.app.state.backend.settings.max_upload_bytes
     limits = Limits(max_body_bytes=MAX_FORM_BYTES, max_upload_bytes=most_upload_bytes)
     return LimitedRequest(request, limits, takes_files=takes_files)
-
-
-async def _count(request: Request, caller: Caller) -> None:
-    """Only what changes something counts: an open page must not use up a harness's requests."""
-    if caller.max_requests_per_minute is not None and caller.role != "operator":
-        await run_in_threadpool(
-            throttle.count_request,
-            backend=request.app.state.backend,
-            team_id=caller.team_id,
-            per_minute=caller.max_requests_per_minute,
-        )
