@@ -43,10 +43,11 @@ def stream(bench: Bench):
         cpu_ms = 1000 * (bench.cpu_seconds(team.service) - before) / len(answers)
         assert provider.stats()["calls"] == 2 * len(answers)
     added, sixth = _added_ms(answers, 1), len(answers) // 6
-    growth = statistics.median(added[-sixth:]) - statistics.median(added[:sixth])
+    medians = [statistics.median(added[at : at + sixth]) for at in range(0, len(added), sixth)]
+    growth = max(medians) - min(medians)
     answered = 100 * sum(answer.status == 200 for answer in answers) / len(answers)
     yield Row(f"{RATE} a second for {seconds} s: answered", answered, "%", at_least=100)
-    yield Row("Growth of the median, first sixth to last", growth, "ms", at_most=50)
+    yield Row("Queueing: the worst sixth's median above the best", growth, "ms", at_most=50)
     yield Row("Added to a call, median", statistics.median(added), "ms")
     yield Row("Added to a call, 99th percentile", statistics.quantiles(added, n=100)[-1], "ms")
     yield Row("CPU a comparison, all processes", cpu_ms, "ms")

@@ -41,8 +41,11 @@ def install_inspect() -> Path:
     return venv / "bin" / "inspect"
 
 
-def run_inspect(cases: Path, provider_url: str, *, max_connections: int = 64) -> InspectRun:
-    """Time one `inspect eval` from a cold process to its finished log."""
+def run_inspect(cases: Path, provider_url: str, *, max_connections: int = 2) -> InspectRun:
+    """Time one `inspect eval` from a cold process to its finished log.
+
+    Against an instant provider it is bound by its CPU, and more connections only cost it more.
+    """
     inspect = install_inspect()
     with tempfile.TemporaryDirectory() as folder:
         environment = clean_environment(folder, **provider_environment(provider_url))

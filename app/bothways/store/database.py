@@ -58,6 +58,7 @@ class Database:
         self._threads = threading.Lock()
         self._lock_file = os.open(write_lock, os.O_CREAT | os.O_RDWR, 0o600) if write_lock else -1
         self._remembered = lru_cache(REMEMBERED_READS)(lambda _version, *ask: self._run(*ask))
+        self._unstarted: dict[tuple[Any, ...], asyncio.Task[Any]] = {}
 
     def read(self) -> Connection:
         """A connection outside any transaction, to use in a `with`."""
@@ -97,12 +98,20 @@ class Database:
     async def poll(self, query: Callable[..., Result], *arguments: Any) -> Result:
         """A glance that is asked for again and again, and whose answer only a commit can change.
 
-        SQLite says whether any process has committed since, for a tenth of a query's cost.
+        SQLite says whether any process has committed since, for a tenth of a query's cost. On
+        PostgreSQL, requests that arrive together share a read, which starts after the last of them.
         """
-        if not self.is_sqlite:
-            return await self.glance(query, *arguments)
-        version = self._watcher.execute("PRAGMA data_version").fetchall()[0]
-        return cast(Result, self._remembered(version, query, *arguments))
+        ask = (query, *arguments)
+        if self.is_sqlite:
+            version = self._watcher.execute("PRAGMA data_version").fetchall()[0]
+            return cast(Result, self._remembered(version, *ask))
+        if ask not in self._unstarted:
+            self._unstarted[ask] = asyncio.create_task(self._shared_glance(ask))
+        return cast(Result, await asyncio.shield(self._unstarted[ask]))
+
+    async def _shared_glance(self, ask: tuple[Any, ...]) -> Any:
+        del self._unstarted[ask]
+        return await self.glance(*ask)
 
     @cached_property
     def _watcher(self) -> sqlite3.Connection:
@@ -164,8 +173,9 @@ def connect(settings: Settings) -> Database:
         engine = create_engine(
             _postgres_url(settings.database_url.get_secret_value()),
             connect_args={"autocommit": True, "connect_timeout": 5},
-            pool_size=8,
-            max_overflow=12,
+            # Opened as needed, and then kept: a new one costs the server a process.
+            pool_size=20,
+            max_overflow=0,
             pool_use_lifo=True,
             hide_parameters=True,
         )
@@ -175,7 +185,7 @@ def connect(settings: Settings) -> Database:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"isolation_level": None, "check_same_thread": False},
-        pool_size=8,
+        pool_size=48,
         max_overflow=-1,
         pool_use_lifo=True,
         hide_parameters=True,
