@@ -1,4 +1,5 @@
 import re
+import threading
 
 import pytest
 
@@ -142,7 +143,8 @@ def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team
 
 
 def test_runs_are_steered_from_their_pages_which_render_in_every_state(team, standin):
-    standin.script = lambda call: replies.hang()
+    # Not `hang`, whose dropped calls would leave the shared worker believing in an outage.
+    standin.script = lambda call: replies.verdict("tie").once_set(threading.Event())
     browser = signed_in(team)
     question = {"task": "Which?", "answers": {"one": "This.", "other": "That one."}}
     runs = {"experiments": make_cases(2), "rankings": [question], "probes": make_cases(2)}

@@ -15,6 +15,7 @@ from bothways.schemas.judges import Criterion
 MAX_NOTE_CHARACTERS = 10_000
 
 BlindLabel = Literal["first", "second", "tie", "both_bad"]
+GivenLabel = Literal["A", "B", BlindLabel]
 
 
 class ReviewItem(Response):
@@ -50,7 +51,7 @@ class Reviewable(Response):
 class NewReview(Request):
     case: CaseId | None = Field(None, description="A case's id, to label it `A` or `B`.")
     item: Name | None = Field(None, description="A queue's item, to label it `first` or `second`.")
-    label: Literal["A", "B", "first", "second", "tie", "both_bad"]
+    label: GivenLabel
     note: str | None = Field(None, max_length=MAX_NOTE_CHARACTERS)
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ from bothways.core.marks import side_at
 from bothways.errors import Conflict, Erased, Forbidden, NotFound
 from bothways.ids import new_id
 from bothways.schemas.common import Page
-from bothways.schemas.reviews import NewReview, Review
+from bothways.schemas.reviews import GivenLabel, NewReview, Review
 from bothways.services.backend import Backend
 from bothways.services.callers import Caller
 from bothways.store import cases, experiments, reviews
@@ -92,7 +92,7 @@ def _add(connection: Connection, experiment: AnyRow, caller: Caller, review: New
 
 
 def _blind_answer(
-    connection: Connection, experiment: AnyRow, caller: Caller, item: str, label: str
+    connection: Connection, experiment: AnyRow, caller: Caller, item: str, label: GivenLabel
 ) -> dict[str, Any]:
     """A lapsed offer is still taken: the reviewer has done the work."""
     offer = reviews.offer_with_id(connection, experiment.number, item, reviewer=caller.key_id)
@@ -104,9 +104,9 @@ def _blind_answer(
             "Ask the queue for the next."
         )
     reviews.hold(connection, [offer.id], until=0)
-    if label in ("first", "second"):
-        order = "AB" if offer.first == "A" else "BA"
-        label = side_at(order, label)
+    match label:
+        case "first" | "second":
+            label = side_at("AB" if offer.first == "A" else "BA", label)
     return {"position": offer.position, "label": label, "lane": offer.lane}
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -117,13 +118,14 @@ class _Writing:
         self._count(row, fresh, self._book(claim, fresh + late), cases_done, after)
 
     def flush(self) -> None:
-        for write, rows in (
+        writes: tuple[tuple[Callable[[Connection, Any], None], list[Any]], ...] = (
             (cases.insert_judgements, self._judgements),
             (verdicts.set_marks, self._marks),
             (ledger.add, list(self._usage.values())),
             (metrics.add_latencies, self._latencies),
             (summaries.keep_runs, self._runs),
-        ):
+        )
+        for write, rows in writes:
             if rows:
                 write(self._connection, rows)
 
