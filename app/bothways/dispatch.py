@@ -81,11 +81,13 @@ class Dispatcher:
         return {job_id for queue in self.queues.values() for job_id in queue.get_job_ids()}
 
     def announce(self, experiment_ids: Iterable[str], *, halted: bool = False) -> None:
+        messages = self.redis.pipeline(transaction=False)
+        for experiment_id in experiment_ids:
+            if halted:
+                messages.publish(HALTED, experiment_id)
+            messages.publish(SETTLED, experiment_id)
         try:
-            for experiment_id in experiment_ids:
-                if halted:
-                    self.redis.publish(HALTED, experiment_id)
-                self.redis.publish(SETTLED, experiment_id)
+            messages.execute()
         except RedisError as error:
             log.warning("Redis took no wake-up: %s", type(error).__name__)
 

@@ -31,6 +31,8 @@ from bothways.api import (
 )
 from bothways.services.audits import ReportCache
 from bothways.services.backend import Backend
+from bothways.services.comparisons import submit_comparisons
+from bothways.services.gathering import Gatherer
 from bothways.services.waiting import Waiters
 
 # FastAPI mutes this while it wraps a body's model, but ours are built later, on first use.
@@ -70,6 +72,7 @@ def create_app(backend: Backend) -> FastAPI:
     app.state.backend = backend
     app.state.reports = ReportCache(backend)
     app.state.waiters = Waiters(backend)
+    app.state.comparisons = Gatherer(partial(submit_comparisons, backend=backend))
     app.openapi = partial(openapi.document, app)  # type: ignore[method-assign]
     problems.install(app)
     access.install(app)

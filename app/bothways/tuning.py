@@ -1,9 +1,12 @@
-"""Interpreter settings for processes that load much and then run hot."""
+"""Settings for processes that load much and then run hot."""
 
 import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+GATHER_SECONDS = 0.02
+"""After comparisons came together, the next wait this long for company: alone, each costs twice."""
 
 
 @contextmanager

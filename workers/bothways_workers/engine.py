@@ -23,7 +23,7 @@ from bothways_workers.line import Line
 from bothways_workers.realtime import RealtimeRun
 from bothways_workers.remote import RemoteRun
 from bothways_workers.runs import RuleRun, Run
-from bothways_workers.scribe import Scribe, fault_name
+from bothways_workers.scribe import Scribe, fault_name, gather_after
 
 log = logging.getLogger(__name__)
 
@@ -115,16 +115,18 @@ class Engine:
             halted = self._halted_while_claiming = set[str]()
             # If this fails they stay queued in the database, and the sweeper offers them again.
             with suppress(*DATABASE_FAULTS):
-                for claim in await self._scribe.attempt(
+                claimed = await self._scribe.attempt(
                     claims.claim_batches,
                     worker=self.id,
                     batch_ids=batch_ids,
                     providers=self._providers,
-                ):
+                )
+                for claim in claimed:
                     self._held[claim] = None
                     if claim.experiment.id in halted:
                         self._halted_early.add(claim)
                     self.spawn(self._run(claim))
+                await gather_after(claimed)
         self._halted_while_claiming = None
         self._changed.set()
 
@@ -158,7 +160,7 @@ class Engine:
         if self._halted_while_claiming is not None:
             self._halted_while_claiming |= experiment_ids
         for claim, run in self._held.items():
-            if claim.experiment.id not in experiment_ids:
+            if claim.experiment_id not in experiment_ids:
                 continue
             if run is None:
                 self._halted_early.add(claim)

@@ -32,7 +32,7 @@ class HandingWorker(SimpleWorker):
             queues, connection=connection, serializer=JSONSerializer, worker_ttl=WORKER_TTL_SECONDS
         )
         self._hand_over, self._is_stopping = hand_over, is_stopping
-        self._beat_at = 0.0
+        self._beat_at = self._checked_at = 0.0
 
     def execute_job(self, job: Job, queue: Queue) -> None:
         if self._is_stopping():
@@ -47,6 +47,11 @@ class HandingWorker(SimpleWorker):
         if time.monotonic() - self._beat_at > HEARTBEAT_SECONDS:
             super().heartbeat(*arguments, **options)
             self._beat_at = time.monotonic()
+
+    def check_for_suspension(self, burst: bool) -> None:
+        if time.monotonic() - self._checked_at > HEARTBEAT_SECONDS:
+            super().check_for_suspension(burst)
+            self._checked_at = time.monotonic()
 
     def set_state(self, state: str, pipeline: Any = None) -> None:
         if state != self.get_state():

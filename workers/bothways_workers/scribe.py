@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 from bothways.services import verdicts
 from bothways.services.backend import Backend
+from bothways.services.claims import Claim
 from bothways.services.verdicts import Changes
 from bothways.store.database import DATABASE_FAULTS
+from bothways.tuning import GATHER_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +70,12 @@ class Scribe:
             changes, self._changes = self._changes, Changes()
             halted = await self.insist(verdicts.record, worker=self.worker, changes=changes)
             self._on_written(changes, halted)
+            await gather_after(changes.done)
+
+
+async def gather_after(claims: Iterable[Claim]) -> None:
+    if sum(claim.lane == "single" for claim in claims) > 1:
+        await asyncio.sleep(GATHER_SECONDS)
 
 
 def fault_name(error: Exception) -> str:

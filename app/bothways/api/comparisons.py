@@ -3,7 +3,6 @@
 from typing import Any
 
 from fastapi import Response
-from fastapi.concurrency import run_in_threadpool
 
 from bothways.api.routing import Call, IdempotencyKey, ReadsTexts, Submits, Wait, keyed_router
 from bothways.schemas.experiments import CaseEvidence, Comparison, NewComparison
@@ -25,13 +24,7 @@ async def compare(
     idempotency_key: IdempotencyKey = None,
 ) -> Comparison:
     """Judge one pair in both orders, ahead of bulk work."""
-    comparison_id = await run_in_threadpool(
-        comparisons.submit_comparison,
-        backend=call.backend,
-        caller=call.caller,
-        new=new,
-        idempotency_key=idempotency_key,
-    )
+    comparison_id = await call.comparisons.do(comparisons.Asked(call.caller, new, idempotency_key))
     comparison = await _awaited(call, comparison_id, wait)
     if comparison.status != "completed":
         response.status_code = 202

@@ -15,6 +15,8 @@ from bothways.services import callers, throttle
 from bothways.services.audits import ReportCache
 from bothways.services.backend import Backend
 from bothways.services.callers import Caller, Permission
+from bothways.services.comparisons import Asked
+from bothways.services.gathering import Gatherer
 from bothways.services.waiting import Waiters
 
 MAX_WAIT_SECONDS = 3600
@@ -29,6 +31,7 @@ class Call:
         self.backend: Backend = state.backend
         self.reports: ReportCache = state.reports
         self.waiters: Waiters = state.waiters
+        self.comparisons: Gatherer[Asked, str] = state.comparisons
         self.caller: Caller = request.state.caller
         self.team_id = self.caller.team_id
 

@@ -133,4 +133,4 @@ def _code(shown: Shown) -> str:
 def estimated_tokens(text: str) -> int:
     """About four characters a token in ASCII, and more tokens in other scripts."""
     beyond_ascii = 0 if text.isascii() else len(text.encode()) - len(text)
-    return round(len(text) / 4 + beyond_ascii / 2.5)
+    return round(len(text) / 4 + beyond_ascii / 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import orjson
@@ -29,6 +30,11 @@ class Claim:
     """Those with a call still to make: `turn`, `position`, `marks` and `content`."""
     carried: dict[str, Any]
     """What an earlier holder left: `attempts` by call, and for a provider's batch `sent`."""
+
+    @cached_property
+    def experiment_id(self) -> str:
+        """A worker asks this of every claim after every write, and a row is slow to read."""
+        return str(self.experiment.id)
 
 
 def claim_batches(

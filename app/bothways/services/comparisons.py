@@ -1,12 +1,15 @@
 """Single comparisons: experiments of one case, stored in one commit and judged before bulk work."""
 
 import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from bothways.core.history import single_moments
 from bothways.core.vocabulary import Outcome, Side
-from bothways.errors import OverBudget
+from bothways.errors import OverBudget, Refusal
 from bothways.formats.inventory import Inventory
 from bothways.formats.records import Placed
 from bothways.ids import new_id
@@ -35,44 +38,76 @@ _WINNERS: dict[Outcome, Side | None] = {
 }
 
 
-def submit_comparison(
-    *, backend: Backend, caller: Caller, new: NewComparison, idempotency_key: str | None
-) -> str:
-    """Gives the comparison's id."""
+class Asked(NamedTuple):
+    caller: Caller
+    new: NewComparison
+    idempotency_key: str | None
+
+
+class _Checked(NamedTuple):
+    caller: Caller
+    draft: submission.Draft
+    receipt: Receipt
+
+    @property
+    def needs_team_lock(self) -> bool:
+        """With no key or limit to check, it only adds rows."""
+        return self.receipt.key is not None or self.caller.max_waiting_calls is not None
+
+
+def submit_comparisons(asked: Sequence[Asked], *, backend: Backend) -> list[str | Refusal]:
+    """Store them in one commit. Gives each one's id, or why that one alone was refused."""
+    outcomes: dict[int, str | Refusal] = {}
+    checked: dict[int, _Checked] = {}
+    jobs: list[batches.Job] = []
+    with ExitStack() as inventories:
+        for at, each in enumerate(asked):
+            try:
+                inventory = inventories.enter_context(Inventory(backend.settings))
+                checked[at] = _check(backend, each, inventory)
+            except Refusal as refusal:
+                outcomes[at] = refusal
+        teams = {each.caller.team_id for each in checked.values() if each.needs_team_lock}
+        with backend.db.write(*teams) as connection:
+            for at, (caller, draft, receipt) in checked.items():
+                try:
+                    earlier = receipt.earlier_resource(connection)
+                    if earlier is None:
+                        _admit(connection, backend, caller, draft)
+                except Refusal as refusal:
+                    outcomes[at] = refusal
+                    continue
+                outcomes[at] = earlier or draft.id
+                if earlier is None:
+                    receipt.keep(connection, draft.id)
+                    jobs += _store(connection, draft)
+    backend.dispatcher.enqueue(jobs)
+    return [outcomes[at] for at in range(len(asked))]
+
+
+def _check(backend: Backend, asked: Asked, inventory: Inventory) -> _Checked:
+    caller, new, idempotency_key = asked
     spec = ExperimentSpec(**{name: getattr(new, name) for name in _SPEC_FIELDS})
     plan = plans.make_plan(backend=backend, caller=caller, spec=spec)
     case = Case(**{name: getattr(new, name) for name in _CASE_FIELDS})
-    with Inventory(backend.settings) as inventory:
-        inventory.extend([Placed("The comparison", case)])
-        request = f"comparisons {new.model_dump_json()}" if idempotency_key else ""
-        receipt = Receipt(caller.team_id, idempotency_key, request)
-        draft = submission.Draft(
-            team_id=caller.team_id,
-            spec=spec,
-            plan=plan,
-            inventory=inventory,
-            kind="comparison",
-            id=new_id("cmp"),
-        )
-        values = submission.new_row(draft)
-        values.update(lane="single", next_turn=1)
-        # With no key or limit to check it only adds rows, so it need not wait for the team's lock.
-        checks = idempotency_key is not None or caller.max_waiting_calls is not None
-        with backend.db.write(*[caller.team_id] * checks) as connection:
-            if earlier := receipt.earlier_resource(connection):
-                return earlier
-            submission.admit(connection, caller, calls=values["calls"])
-            _require_money(connection, backend, caller, draft, calls=values["calls"])
-            receipt.keep(connection, draft.id)
-            jobs = _store(connection, draft, values)
-    backend.dispatcher.enqueue(jobs)
-    return draft.id
+    draft = submission.Draft(
+        team_id=caller.team_id,
+        spec=spec,
+        plan=plan,
+        inventory=inventory.extend([Placed("The comparison", case)]),
+        kind="comparison",
+        id=new_id("cmp"),
+    )
+    request = f"comparisons {new.model_dump_json()}" if idempotency_key else ""
+    return _Checked(caller, draft, Receipt(caller.team_id, idempotency_key, request))
 
 
-def _require_money(
-    connection: Connection, backend: Backend, caller: Caller, draft: submission.Draft, *, calls: int
+def _admit(
+    connection: Connection, backend: Backend, caller: Caller, draft: submission.Draft
 ) -> None:
     """Its caller is waiting, so a comparison is refused where an experiment would pause."""
+    calls = draft.inventory.calls(draft.plan.repeats)
+    submission.admit(connection, caller, calls=calls)
     if caller.monthly_budget is None:
         return
     each = pricing.most_a_call_costs(backend.settings, draft.plan, draft.inventory.content_bytes)
@@ -84,9 +119,8 @@ def _require_money(
         )
 
 
-def _store(
-    connection: Connection, draft: submission.Draft, values: dict[str, object]
-) -> list[batches.Job]:
+def _store(connection: Connection, draft: submission.Draft) -> list[batches.Job]:
+    values = submission.new_row(draft) | {"lane": "single", "next_turn": 1}
     row = experiments.insert(connection, values)
     for insert, rows in submission.content_rows(draft, row.number):
         insert(connection, rows)

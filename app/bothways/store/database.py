@@ -42,8 +42,11 @@ SCRUB_SECONDS = 60
 REMEMBERED_READS = 4096
 
 _BUSY_TIMEOUT = "PRAGMA busy_timeout = 30000"
+# Larger pages store cases faster, and make every small commit dearer.
 _SQLITE_PRAGMAS = f"""
 {_BUSY_TIMEOUT};
+PRAGMA page_size = 8192;
+PRAGMA wal_autocheckpoint = 2000;
 PRAGMA synchronous = FULL;
 PRAGMA secure_delete = ON;
 PRAGMA journal_size_limit = 67108864;
