@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bothways.ids import case_key
 from tests.support.client import make_cases, ok
 
 LONGER = "builtin/longer"
@@ -184,3 +185,11 @@ def test_results_export_as_csv_with_formulas_kept_as_text(team):
     text = team.get(f"/v1/experiments/{experiment['id']}/cases.csv").text
     assert "'=1+1" in text
     assert "stable_A" in text
+
+
+def test_cases_whose_ids_share_a_key_are_told_apart(any_team):
+    ids = ("plumless", "buckeroo")
+    assert len(set(map(case_key, ids))) == 1
+    cases = [{"id": name, "task": name, "a": "One.", "b": "Other."} for name in ids]
+    experiment = any_team.run(cases, judge=LONGER)
+    assert tuple(any_team.read(experiment, f"cases/{name}")["task"] for name in ids) == ids

@@ -1,6 +1,9 @@
 import uuid
 
-from tests.platform.behind import age, stored_bytes
+from sqlalchemy import func, select
+
+from bothways.store import tables
+from tests.platform.behind import age, database_of, stored_bytes
 from tests.support import replies
 from tests.support.client import make_cases, ok
 from tests.support.waiting import eventually
@@ -89,3 +92,15 @@ def test_delete_leaves_no_text_in_the_database(any_team, standin):
 
     assert work.kinds_stored() == ()
     assert not any(word in any_team.service.log() for word in work.words.values())
+
+
+def test_delete_in_several_steps_leaves_no_row_of_the_experiment(any_team):
+    experiment = any_team.run(make_cases(2345), judge="builtin/longer")
+    own = (tables.cases, tables.case_keys, tables.pairs, tables.judgements)
+    with database_of(any_team.service) as db, db.read() as connection:
+        row = connection.execute(tables.experiments.select().filter_by(id=experiment["id"])).one()
+        counts = [select(func.count()).where(each.c.experiment == row.number) for each in own]
+        assert list(map(connection.scalar, counts)) == [2345, 2345, 2345, 4690]
+
+        ok(any_team.delete(f"/v1/experiments/{experiment['id']}"))
+        assert list(map(connection.scalar, counts)) == [0, 0, 0, 0]

@@ -17,6 +17,7 @@ from bothways.core.shuffle import draws, run_order
 from bothways.core.vocabulary import Label
 from bothways.errors import Invalid, TooLarge
 from bothways.formats.records import Placed
+from bothways.ids import case_key
 from bothways.schemas.cases import Answer, Case, Task
 from bothways.schemas.common import Limits
 
@@ -116,6 +117,7 @@ class Inventory:
         self._spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES, buffering=2**18)  # noqa: SIM115
         self._digest = hashlib.sha256()
         self._ids: set[str] = set()
+        self._keys = array("I")
         self._numbers = array("i")
         self._words: list[tuple[str, Label | None, str, str]] = []
         self._distinct_words: dict[Any, Any] = {}
@@ -158,6 +160,11 @@ class Inventory:
         for line in self._spool:
             case_id, _, content = line.partition(b"\t")
             yield FrozenCase(orjson.loads(case_id), content[:-1])
+
+    def sorted_keys(self) -> Iterator[tuple[int, int]]:
+        """Each case's key and position, by key."""
+        for position in map(int, np.argsort(np.frombuffer(self._keys, np.uintc), kind="stable")):
+            yield self._keys[position], position
 
     def calls(self, repeats: int, noise_sample: float = 0) -> int:
         return 2 * (repeats * self.to_judge + self._noise_cases(noise_sample))
@@ -232,6 +239,7 @@ class Inventory:
                 'question in one "group".'
             )
         self._ids.add(case_id)
+        self._keys.append(case_key(case_id))
         line = b"%b\t%b\n" % (orjson.dumps(case_id), content)
         self._spool.write(line)
         self._digest.update(line)

@@ -34,7 +34,7 @@ def purge_all(*, backend: Backend, hidden: Iterable[AnyRow]) -> None:
             room = step
             while ranges and room > 0:
                 row, start = ranges.popleft()
-                erasure.delete_range(connection, row.number, start, start + step)
+                erasure.delete_range(connection, row, start, start + step)
                 if start + step >= row.cases:
                     erasure.delete_experiment(connection, row.number)
                 room -= row.cases

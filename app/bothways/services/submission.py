@@ -231,7 +231,7 @@ Insert = Callable[[Connection, list[dict[str, Any]]], None]
 
 
 def content_rows(draft: Draft, number: int) -> Iterator[tuple[Insert, list[dict[str, Any]]]]:
-    """The draft's pairs and cases, a transaction's worth at a time."""
+    """The draft's pairs, cases and keys, a transaction's worth at a time."""
     plan, inventory = draft.plan, draft.inventory
     turn_of = inventory.turns(plan.seed)
     rows = inventory.rows(seed=plan.seed, repeats=plan.repeats, noise_sample=plan.noise_sample)
@@ -247,6 +247,13 @@ def content_rows(draft: Draft, number: int) -> Iterator[tuple[Insert, list[dict[
     )
     for chunk in in_chunks(case_rows, size=lambda row: len(row["content"])):
         yield cases.insert_cases, chunk
+    if draft.kind == "experiment":
+        key_rows = (
+            {"experiment": number, "key": key, "position": at}
+            for key, at in inventory.sorted_keys()
+        )
+        for keys in in_chunks(key_rows, rows=10 * ROWS_A_TRANSACTION):
+            yield cases.insert_keys, keys
 
 
 def in_chunks(

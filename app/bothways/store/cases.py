@@ -10,9 +10,10 @@ from sqlalchemy import Connection, bindparam, select
 from bothways.core.inputs import PairRow
 from bothways.core.vocabulary import Outcome
 from bothways.errors import NotFound
+from bothways.ids import case_key
 from bothways.store.bulk import insert_all
 from bothways.store.scope import AnyRow
-from bothways.store.tables import cases, judgements, pairs
+from bothways.store.tables import case_keys, cases, judgements, pairs
 
 ROWS_AT_ONCE = 5_000
 
@@ -32,7 +33,10 @@ _CASES = (
     .where(cases.c.experiment == bindparam("number"))
 )
 _AT_POSITIONS = _CASES.where(cases.c.position.in_(bindparam("positions", expanding=True)))
-_WITH_ID = _CASES.where(cases.c.id == bindparam("id"))
+_WITH_KEY = select(case_keys.c.position).where(
+    case_keys.c.experiment == bindparam("number"), case_keys.c.key == bindparam("key")
+)
+_WITH_ID = _CASES.where(cases.c.position.in_(_WITH_KEY), cases.c.id == bindparam("id"))
 _AT_TURNS = (
     judgements.c.experiment == bindparam("number"),
     judgements.c.turn.in_(bindparam("turns", expanding=True)),
@@ -43,6 +47,10 @@ _REASONS = select(judgements.c.turn, judgements.c.slot, judgements.c.reason).whe
 
 def insert_cases(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     insert_all(connection, cases, rows)
+
+
+def insert_keys(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    insert_all(connection, case_keys, rows)
 
 
 def insert_pairs(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
@@ -110,7 +118,8 @@ def only(connection: Connection, comparison: AnyRow) -> AnyRow:
 
 
 def with_id(connection: Connection, number: int, case_id: str) -> AnyRow | None:
-    return connection.execute(_WITH_ID, {"number": number, "id": case_id}).first()
+    wanted = {"number": number, "key": case_key(case_id), "id": case_id}
+    return connection.execute(_WITH_ID, wanted).first()
 
 
 def judgements_by_turn(

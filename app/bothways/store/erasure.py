@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
+from bothways.ids import CASE_KEYS
 from bothways.store import tables
 from bothways.store.experiments import shelve_batches
 from bothways.store.scope import AnyRow
-from bothways.store.tables import cases, experiments, judgements, pairs
+from bothways.store.tables import case_keys, cases, experiments, judgements, pairs
 
 ABANDONED_AFTER_SECONDS = 120
 
@@ -24,12 +25,14 @@ def hide(connection: Connection, experiment: AnyRow) -> None:
     shelve_batches(connection, number, for_good=True)
 
 
-def delete_range(connection: Connection, number: int, start: int, stop: int) -> None:
-    for key in (cases.c.position, pairs.c.turn, judgements.c.turn):
-        table = key.table
-        connection.execute(
-            table.delete().where(table.c.experiment == number, key >= start, key < stop)
-        )
+def delete_range(connection: Connection, experiment: AnyRow, start: int, stop: int) -> None:
+    """That share of each table's rows, in the table's own order."""
+    ranges = dict.fromkeys((cases.c.position, pairs.c.turn, judgements.c.turn), (start, stop))
+    count = experiment.cases
+    ranges[case_keys.c.key] = (CASE_KEYS * start // count, CASE_KEYS * stop // count)
+    for key, (low, high) in ranges.items():
+        own = key.table.c.experiment == experiment.number
+        connection.execute(key.table.delete().where(own, key >= low, key < high))
 
 
 def delete_experiment(connection: Connection, number: int) -> None:

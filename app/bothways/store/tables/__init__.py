@@ -18,6 +18,7 @@ deliveries = table_of(tenancy.DeliveryRecord)
 
 experiments = table_of(evidence.ExperimentRecord)
 cases = table_of(evidence.CaseRecord)
+case_keys = table_of(evidence.CaseKeyRecord)
 pairs = table_of(evidence.PairRecord)
 judgements = table_of(evidence.JudgementRecord)
 summaries = table_of(evidence.SummaryRecord)

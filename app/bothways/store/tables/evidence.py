@@ -86,7 +86,6 @@ class ExperimentRecord(SQLModel, table=True):
 
 class CaseRecord(SQLModel, table=True):
     __tablename__ = "cases"
-    __table_args__ = (Index("ix_cases_id", "experiment", "id"),)
 
     experiment: int = big(primary_key=True)
     position: int = Field(primary_key=True)
@@ -94,6 +93,18 @@ class CaseRecord(SQLModel, table=True):
     id: str
     content: bytes
     """The case as JSON; empty once erased, or if it was imported without texts."""
+
+
+class CaseKeyRecord(SQLModel, table=True):
+    """Finds a case by its id. Unlike an index, it is written and deleted in its own order."""
+
+    __tablename__ = "case_keys"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    experiment: int = big(primary_key=True)
+    key: int = big(primary_key=True)
+    """`ids.case_key` of the id, which other ids may share."""
+    position: int = Field(primary_key=True)
 
 
 class PairRecord(SQLModel, table=True):

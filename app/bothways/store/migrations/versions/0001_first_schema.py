@@ -36,7 +36,14 @@ def upgrade() -> None:
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("experiment", "position"),
     )
-    op.create_index("ix_cases_id", "cases", ["experiment", "id"], unique=False)
+    op.create_table(
+        "case_keys",
+        sa.Column("experiment", sa.BigInteger(), nullable=False),
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("experiment", "key", "position"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "deliveries",
         sa.Column("id", sa.String(), nullable=False),
