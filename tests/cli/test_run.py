@@ -143,6 +143,7 @@ def test_reports_are_written_even_when_the_gate_fails(cli):
     assert cli("run", "examples/cases.jsonl", "--spec", "examples/gate.toml", *files).status == 3
     assert "Gate: fail" in Path("r.md").read_text()
     assert "hiking boots" in Path("r.html").read_text()
+    assert "<dd>46 of 46</dd>" in Path("r.html").read_text()
     failed = ElementTree.parse("r.xml").findall(".//testcase[failure]")
     assert 'max_losses in "permissions"' in [case.get("name") for case in failed]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 from bothways.cli.reporting import Audited, Reports, Status, gate_status
 from bothways.core.vocabulary import Outcome
@@ -106,7 +106,7 @@ def _report_audit(client: Client, run: Run, reports: Reports) -> Status:
                 yield from islice(client.cases(run, outcome=outcome), CASES_AN_OUTCOME)
 
     audit = client.audit(run)
-    reports.give_audits([Audited(audit, client.flip_rate(run), cases)])
+    reports.give_audits([Audited(audit, client.flip_rate(run), cases, cast("Experiment", run))])
     if audit.gate is None and audit.finding == "no_evidence":
         return Status.NOT_DONE
     return gate_status([audit])

@@ -15,7 +15,7 @@ from bothways.formats.reports.blocks import Block, Heading
 
 if TYPE_CHECKING:
     from bothways.core.figures import Audit, FlipRateReport
-    from bothways.schemas.experiments import CaseResult
+    from bothways.schemas.experiments import CaseResult, Experiment
 
 
 class Status(IntEnum):
@@ -42,6 +42,7 @@ class Audited(NamedTuple):
     audit: Audit
     flips: FlipRateReport
     cases: Callable[[], Iterable[CaseResult]]
+    experiment: Experiment | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +79,7 @@ class Reports:
 
             _write(self.junit, as_junit(audits))
         blocks: list[Block] = []
-        for number, (audit, flips, cases) in enumerate(results, 1):
+        for number, (audit, flips, cases, experiment) in enumerate(results, 1):
             if not is_one:
                 blocks.append(
                     Heading(f"{number}. {audit.candidate.name} against {audit.baseline.name}")
@@ -88,7 +89,7 @@ class Reports:
                 from bothways.formats.reports.html import experiment_page
 
                 path = self.html if is_one else self.html.with_stem(f"{self.html.stem}-{number}")
-                _write(path, experiment_page(audit, flips, cases()))
+                _write(path, experiment_page(audit, flips, cases(), experiment))
         self.give(audits[0] if is_one else audits, blocks)
 
 

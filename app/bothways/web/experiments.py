@@ -84,9 +84,14 @@ async def overview(
 async def download_report(visit: ReadsFigures, experiment_id: str) -> Response:
     """Figures alone, so that it is safe to pass on."""
     served = await visit.reports.get(team_id=visit.team_id, experiment_id=experiment_id)
+    experiment = await experiments.get_experiment(
+        backend=visit.backend, team_id=visit.team_id, experiment_id=experiment_id
+    )
     html = await run_in_threadpool(
         lambda: experiment_page(
-            reports.parsed(Audit, served.audit), reports.parsed(FlipRateReport, served.flips)
+            reports.parsed(Audit, served.audit),
+            reports.parsed(FlipRateReport, served.flips),
+            experiment=experiment,
         )
     )
     headers = HEADERS | {"content-disposition": f'attachment; filename="{experiment_id}.html"'}

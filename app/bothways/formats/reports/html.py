@@ -9,12 +9,17 @@ from markupsafe import Markup
 
 from bothways.core.figures import Audit, FlipRateReport
 from bothways.formats.reports import page_kit
-from bothways.schemas.experiments import CaseResult
+from bothways.schemas.experiments import CaseResult, Experiment
 
 CASES_AN_OUTCOME = 50
 
 
-def experiment_page(audit: Audit, flips: FlipRateReport, cases: Iterable[CaseResult] = ()) -> str:
+def experiment_page(
+    audit: Audit,
+    flips: FlipRateReport,
+    cases: Iterable[CaseResult] = (),
+    experiment: Experiment | None = None,
+) -> str:
     """The first CASES_AN_OUTCOME of `cases` with each outcome are shown, texts and all."""
     listed: dict[str, list[CaseResult]] = defaultdict(list)
     for case in cases:
@@ -29,6 +34,7 @@ def experiment_page(audit: Audit, flips: FlipRateReport, cases: Iterable[CaseRes
     return template.render(
         audit=audit,
         flips=flips,
+        experiment=experiment,
         listed=listed,
         cases_url=cases_url,
         most_rows=None,
