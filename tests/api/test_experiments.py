@@ -193,3 +193,28 @@ def test_cases_whose_ids_share_a_key_are_told_apart(any_team):
     cases = [{"id": name, "task": name, "a": "One.", "b": "Other."} for name in ids]
     experiment = any_team.run(cases, judge=LONGER)
     assert tuple(any_team.read(experiment, f"cases/{name}")["task"] for name in ids) == ids
+
+
+def test_overlap_rule_without_a_reference_gives_no_tie_and_no_pass(team):
+    audit = team.audit(team.run(make_cases(12), judge="builtin/overlap", gate={"max_losses": 0}))
+    assert (audit["unknown_pairs"], audit["gate"]["status"]) == (12, "inconclusive")
+    assert 'needs a "reference"' in audit["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize("role", ["Assistant", "agent", "gpt"])
+def test_an_assistant_under_another_name_has_answered(team, role):
+    def transcript(text):
+        asked = {"role": "user", "content": "A long question, which is no part of the answer."}
+        return {"messages": [asked, {"role": role, "content": text}]}
+
+    case = {"task": "Which?", "a": transcript("This."), "b": transcript("That one.")}
+    assert team.audit(team.run([case], judge=LONGER))["stable_B"] == 1
+
+
+def test_the_same_texts_in_another_order_and_with_other_metadata_are_a_rerun(team):
+    cases = make_cases(6) + make_cases(6, longer="a", prefix="d")
+    first = team.run(cases, judge=LONGER)
+    again = team.run([case | {"metadata": {"run": 2}} for case in cases[::-1]], judge=LONGER)
+    assert "earlier_runs" in [warning["code"] for warning in team.audit(again)["warnings"]]
+    assert team.every("/v1/flip-rate")[-1]["same_cases_as_previous"]
+    assert team.read(first, f"versus/{again['id']}")["same_outcome"]["count"] == 12

@@ -225,3 +225,7 @@ def test_reviews_move_the_reviewed_figures_and_leave_the_raw_ones():
     assert (after.stable_A, after.stable_B, after.stable_tie, after.both_bad) == (1, 2, 1, 1)
     assert (after.open_positions, after.awaiting_review, after.reviewed_pairs) == ([1], 2, 3)
     assert (after.flip_rate.value, after.unknown_pairs) == (2 / 6, 0)
+
+
+def test_identical_answers_do_not_hide_that_few_groups_carry_the_result():
+    assert codes(audit_of([SAME] * 30 + [WIN] * 3)) == ["few_groups"]

@@ -173,3 +173,32 @@ def test_equal_systems_pass_at_most_three_times_in_a_hundred(judge, questions, s
     held = [row.status == "holds" for row in rows if row.rule == "min_win_rate"]
     assert len(held) == runs
     assert np.mean(held) <= 0.03
+
+
+def test_check_regressions_are_undecided_where_no_case_has_a_check():
+    def status(gate, checks, **setting):
+        columns = {"checks": checks, "slices": [",0,", ",1,"]}
+        names = {"slice_names": ["x", "y"], "check_names": ["c"] * any(checks)}
+        return audit_of([WIN] * 2, gate=gate, columns=columns, **names, **setting).gate.status
+
+    rule = {"max_check_regressions": 0}
+    assert status(rule, ["", ""]) == status(rule, ["", ""], stop_early=True) == "inconclusive"
+    assert status({"slices": {"*": rule}}, ["", ""]) == "inconclusive"
+    assert status({"slices": {"y": rule}}, ["0:11", ""]) == "inconclusive"
+    assert status({"slices": {"*": rule}}, ["0:11", ""]) == status(rule, ["0:11", ""]) == "pass"
+
+
+def test_a_slice_can_switch_off_a_rule_of_every_slice():
+    assert sliced([LOSS] * 20, {"*": NO_REGRESSION}).gate.status == "fail"
+    exempt = {"*": NO_REGRESSION, "small": {"no_regression": False}}
+    assert sliced([LOSS] * 20, exempt).gate.status == "pass"
+
+
+def test_a_gated_slice_that_is_also_spelt_another_way_is_refused():
+    with pytest.raises(Invalid, match=r'guards "billing".*in "Billing "'):
+        sliced([LOSS], {"billing": {"max_losses": 0}}, names=("billing", "Billing "))
+
+
+def test_a_gate_that_asks_nothing_of_the_candidate_says_so():
+    assert "no rule about the candidate" in audit_of([LOSS] * 30, gate={}).summary
+    assert audit_of([WIN] * 30, gate=NO_REGRESSION).summary.endswith("the gate passes.")

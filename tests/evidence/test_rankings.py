@@ -184,3 +184,18 @@ def test_cases_are_one_question_through_a_group_in_any_experiment():
     (a, b, c), (c_again, a_again, d) = questions.resolved(first), questions.resolved(second)
     assert a == c == c_again == a_again
     assert len({a, b, d}) == 3
+
+
+def test_judged_answers_under_other_ids_are_not_counted_twice(team):
+    first = run_suite(team, "rankings", cases=cases_for("a", "bb"), judge=LONGER)
+    renamed = [case | {"id": f"new-{case['id']}"} for case in cases_for("a", "bb", "ccc")]
+    body = {"cases": renamed, "extends": first["id"]}
+    assert 'was judged before as "q0"' in refused(team.post("/v1/rankings", json=body))
+
+    sides = {"baseline": {"name": "bb"}, "candidate": {"name": "a"}}
+    swapped = [{"task": case["task"], "a": "bb", "b": "a"} for case in renamed]
+    ids = [
+        *first["head_to_head"][0]["experiments"],
+        team.run(swapped, judge=LONGER["model"], **sides)["id"],
+    ]
+    assert "count twice" in refused(team.post("/v1/rankings", json={"experiments": ids}))

@@ -7,7 +7,9 @@ from bothways.store import tables
 from tests.platform import route_table
 from tests.platform.behind import database_of
 from tests.platform.route_table import ADMINS, OPEN, ROUTES, TEXT
-from tests.support.client import ok, unique_name
+from tests.support import replies
+from tests.support.client import make_cases, ok, unique_name
+from tests.web.browsing import signed_in
 
 ROLES = ("viewer", "reviewer", "member", "admin")
 
@@ -139,3 +141,17 @@ def test_operator_manages_every_team_but_reads_only_the_default_teams_work(held)
             assert held.request(held.service.admin, route).is_success, route
         elif "{" in route:
             assert held.request(held.service.admin, route).status_code == 404, route
+
+
+@pytest.mark.parametrize("kind", ["experiments", "rankings", "probes"])
+def test_viewer_reads_no_error_of_a_provider_since_it_may_quote_an_answer(team, standin, kind):
+    standin.script = lambda call: replies.error(400, "Invalid value (at 1): PRIVATE words.")
+    question = {"task": "Which?", "answers": {"one": "This.", "other": "That one."}}
+    body = {"cases": [question] if kind == "rankings" else make_cases(2)}
+    path = f"/{kind}/{ok(team.post(f'/v1/{kind}', json=body))['id']}"
+    assert "PRIVATE" in ok(team.get(f"/v1{path}?wait=30"))["reason"]
+
+    viewer = team.with_role("viewer")
+    seen = [viewer.get(f"/v1{each}") for each in (path, f"/{kind}", "/experiments")]
+    for response in (*seen, signed_in(viewer).get(path)):
+        assert "rejected the call" in response.text and "PRIVATE" not in response.text

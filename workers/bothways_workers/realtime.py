@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 
+from bothways.core import provider_reasons
 from bothways.services.claims import Claim
 from bothways_workers.calls import Call
 from bothways_workers.line import Line
@@ -84,7 +85,8 @@ class RealtimeRun(Run):
         tokens = call.request.input_tokens + TYPICAL_REPLY_TOKENS
         ticket = Ticket(claim.experiment.team_id, claim.lane == "single", tokens)
         while not self.is_halted:
-            if is_probe := breaker.cause is not None:
+            is_probe = breaker.cause is not None
+            if breaker.cause is not None:
                 self._tell_of_outage(breaker.cause)
                 await breaker.wait(failures=len(call.attempts))
             await slots.acquire(ticket, ahead=ahead or is_probe)
@@ -138,8 +140,6 @@ class RealtimeRun(Run):
             if not self._unstarted and self.claim.lane != "single":
                 self.scribe.changes().started.append(self.claim)
 
-    def _tell_of_outage(self, cause: str | None) -> None:
-        self.scribe.changes().holds[self.claim] = (
-            f"{self.claim.plan.judge.provider} seems to have an outage ({cause}). "
-            "The work is held, and goes on by itself when a probe is answered."
-        )
+    def _tell_of_outage(self, cause: str) -> None:
+        reason = provider_reasons.outage(self.claim.plan.judge.provider, cause)
+        self.scribe.changes().holds[self.claim] = reason

@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 
-from bothways.core import rule_judges
+from bothways.core import provider_reasons, rule_judges
 from bothways.core.verdict import unknown
 from bothways.services import reuse
 from bothways.services.claims import Claim
@@ -83,7 +83,7 @@ class Run(ABC):
         self.halt()
 
     def rejection(self, fault: Fault) -> str:
-        return f"{self.claim.plan.judge.provider} rejected the call ({fault.message})."
+        return provider_reasons.rejection(self.claim.plan.judge.provider, fault.message)
 
     async def _reuse(self) -> None:
         wanted = {c.reuse_key: c.request_hash for c in self.unanswered if c.reuse_key is not None}

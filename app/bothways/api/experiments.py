@@ -55,7 +55,7 @@ def list_experiments(
     cursor: Cursor = None,
 ) -> Page[Experiment]:
     """The team's experiments, newest first."""
-    return experiments.list_experiments(
+    page = experiments.list_experiments(
         backend=call.backend,
         team_id=call.team_id,
         series=series,
@@ -63,6 +63,8 @@ def list_experiments(
         limit=limit,
         cursor=cursor,
     )
+    page.data = list(map(call.caller.screened, page.data))
+    return page
 
 
 @router.get("/experiments/{experiment_id}")
@@ -71,9 +73,10 @@ async def get_experiment(call: ReadsFigures, experiment_id: str, wait: Wait = 0)
     await call.waiters.until_settled(
         team_id=call.team_id, experiment_id=experiment_id, seconds=wait
     )
-    return await experiments.get_experiment(
+    experiment = await experiments.get_experiment(
         backend=call.backend, team_id=call.team_id, experiment_id=experiment_id
     )
+    return call.caller.screened(experiment)
 
 
 @router.patch("/experiments/{experiment_id}")

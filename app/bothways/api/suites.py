@@ -83,7 +83,9 @@ def _add_routes(
     @router.get("", name=f"list_{kind}s")
     def list_all(call: ReadsFigures, limit: Limit = 100, cursor: Cursor = None) -> Page[Suite]:
         """Newest first, without their figures."""
-        return suites.list_suites(**of(call), limit=limit, cursor=cursor)
+        page = suites.list_suites(**of(call), limit=limit, cursor=cursor)
+        page.data = list(map(call.caller.screened, page.data))
+        return page
 
     @router.get("/{suite_id}", name=f"get_{kind}", response_model=model)
     async def get(call: ReadsFigures, suite_id: str, wait: Wait = 0) -> Suite:
@@ -95,7 +97,7 @@ def _add_routes(
             suite_id=suite_id,
             seconds=wait,
         )
-        return await run_in_threadpool(read, call, suite_id)
+        return call.caller.screened(await run_in_threadpool(read, call, suite_id))
 
     @router.patch("/{suite_id}", name=f"change_{kind}_budget", response_model=model)
     def change_budget(call: Submits, suite_id: str, change: ExperimentChange) -> Suite:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bothways.core.figures import Audit, AuditWarning, WarningCode
 from bothways.core.finding import doubts, leader, system_names
 from bothways.core.inputs import Setting
 from bothways.core.intervals import PLAIN
 from bothways.core.models import same_family, self_judged_side
+from bothways.core.pair_facts import IDENTICAL
+from bothways.core.rule_judges import NEEDS_REFERENCE
 from bothways.core.scopes import Sliced
 from bothways.core.wording import counted, listed, percent, span
 
@@ -41,7 +45,9 @@ def _reliability(audit: Audit) -> _Found:
     if "high_unknown_rate" in causes:
         reason = next(iter(audit.unknown_reasons), "")
         advice = "Judge them again."
-        if reason in _REMEDIES:
+        if reason == "refused" and audit.judge.is_rule:
+            advice = NEEDS_REFERENCE
+        elif reason in _REMEDIES:
             advice = f"The commonest reason is {reason}. {_REMEDIES[reason]}"
         message = f"{audit.unknown_pairs:,} of {counted(audit.unknown_rate.of, 'judged pair')}"
         yield "high_unknown_rate", f"{message} got no verdict, and may be unlike the rest. {advice}"
@@ -121,10 +127,16 @@ def _design(audit: Audit, view: Sliced, setting: Setting) -> _Found:
             "so the verdicts are not one judge's. Name a dated version and run again."
         )
         yield "served_model_changed", message
-    if 0 < audit.groups < FEWEST_GROUPS:
+    differing = view.pairs.unit[~view.pairs.among(IDENTICAL)]
+    if (
+        0
+        < (groups := int(np.count_nonzero(np.bincount(differing))) or audit.groups)
+        < FEWEST_GROUPS
+    ):
         message = (
-            f"The evidence is only {counted(audit.groups, 'independent question')} (cases of one "
-            "group count once), so the intervals are wide. Add different questions."
+            f"The evidence is only {counted(groups, 'independent question')} (cases of one group "
+            "count once, and identical answers not at all), so the intervals are wide. Add "
+            "different questions."
         )
         yield "few_groups", message
 

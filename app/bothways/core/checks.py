@@ -7,7 +7,7 @@ import numpy as np
 from bothways.core.figures import CheckFigures
 from bothways.core.inputs import unpack_checks
 from bothways.core.pair_facts import STABLE_A, STABLE_B
-from bothways.core.pairs import Ints, Pairs
+from bothways.core.pairs import Flags, Ints, Pairs
 from bothways.core.scopes import spread
 
 LISTED_POSITIONS = 100
@@ -42,6 +42,10 @@ def check_figures(pairs: Pairs, names: Sequence[str]) -> dict[str, CheckFigures]
         for name, counts, failed in zip(names, results, positions, strict=True)
     }
     return dict(sorted(figures.items()))
+
+
+def has_checks(pairs: Pairs) -> Flags:
+    return np.array(list(map(bool, pairs.check_sets)), bool)[pairs.check_set]
 
 
 def check_regressions(pairs: Pairs) -> Ints:

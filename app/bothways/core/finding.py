@@ -32,7 +32,7 @@ def finding_of(whole: Scope, setting: Setting, looks: Looks | None) -> Finding:
         return leader(whole, PLAIN)
     if shown := looks.finding():
         return shown
-    return leader(whole, AFTER_LOOKS) if looks.last_look == whole.cases else "no_clear_difference"
+    return leader(whole, AFTER_LOOKS) if looks.cases_read == whole.cases else "no_clear_difference"
 
 
 def leader(scope: Scope, level: Level) -> Finding:
@@ -75,6 +75,8 @@ def summary_of(tally: Tally, finding: Finding, gate: GateResult | None, setting:
         sentence += f"; it stopped early, at {judged:,} of {counted(tally.cases, 'case')}"
     if gate and gate.status in _GATE_WORDS:
         sentence += f"; the gate {_GATE_WORDS[gate.status]}"
+        if gate.status == "pass" and all(row.about == "evidence" for row in gate.rows):
+            sentence += ", but has no rule about the candidate"
     return f"{sentence}."
 
 

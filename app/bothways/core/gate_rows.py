@@ -5,7 +5,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from bothways.core import measures
-from bothways.core.checks import check_regressions
+from bothways.core.checks import check_regressions, has_checks
 from bothways.core.figures import GateRow, RuleName, RuleStatus
 from bothways.core.gate_rules import ABOUT_EVIDENCE, Rule
 from bothways.core.intervals import Level, Moments, corrected
@@ -146,6 +146,12 @@ def _max_losses(rule: Rule, scope: Scope, _: Level) -> _Reading:
 
 
 def _max_check_regressions(rule: Rule, scope: Scope, _: Level) -> _Reading:
+    # Under `*`, a slice without checks is no gap as long as others have some.
+    if not (
+        any(scope.scopes.pairs.check_sets) if rule.from_every_slice else scope.count(has_checks)
+    ):
+        reason = 'No case has a code check: nothing to measure. Give the cases "checks".'
+        return _Reading("undecided", reason, None)
     count = scope.count(check_regressions)
     within = count <= rule.threshold
     reason = (

@@ -26,26 +26,25 @@ class Rule(NamedTuple):
     tests: int
     """The slices that share this rule's error, for `no_regression` under `*`; else 1."""
     reads_reviews: bool
+    from_every_slice: bool = False
 
 
 def rules_of(gate: Gate, slice_names: Sequence[str]) -> list[Rule]:
     """Overall first, then slice by slice. A slice's own value for a rule replaces that of `*`."""
     gate.require_slices(slice_names)
-    rules = list(_in_scope(None, _declared(gate), {}, slices=1, reviewed=gate.require_review))
+    rules = list(_in_scope(None, _declared(gate), {}, slices=1, reviewed=False))
     shared = _declared(gate.slices.get(EVERY_SLICE))
     for name in sorted(slice_names):
         if name in gate.slices or EVERY_SLICE in gate.slices:
             own = {} if name == EVERY_SLICE else _declared(gate.slices.get(name))
-            reviewed = gate.require_review or "require_review" in own | shared
+            reviewed = bool(gate.require_review)
             rules.extend(_in_scope(name, own, shared, slices=len(slice_names), reviewed=reviewed))
     return rules
 
 
 def _declared(rules: Rules | None) -> dict[RuleName, float]:
     values = {name: getattr(rules, name, None) for name in get_args(RuleName)}
-    return {
-        name: value for name, value in values.items() if value is not None and value is not False
-    }
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _in_scope(
@@ -57,8 +56,10 @@ def _in_scope(
     reviewed: bool,
 ) -> Iterator[Rule]:
     thresholds = _DEFAULTS | shared | own
+    reviewed = reviewed or bool(thresholds.get("require_review"))
     for name in get_args(RuleName):
-        if name in thresholds:
-            tests = slices if name == "no_regression" and name not in own else 1
-            declared = name in own or name in shared
-            yield Rule(name, slice_name, thresholds[name], declared, tests, reviewed)
+        if (threshold := thresholds.get(name, False)) is not False:
+            inherited = name in shared and name not in own
+            tests = slices if name == "no_regression" and inherited else 1
+            declared = name in own or inherited
+            yield Rule(name, slice_name, threshold, declared, tests, reviewed, inherited)

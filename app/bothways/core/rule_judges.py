@@ -7,6 +7,7 @@ from bothways.core.prompt import Shown
 from bothways.core.verdict import Verdict
 
 PROVIDER = "builtin"
+NEEDS_REFERENCE = 'This rule needs a "reference": give each case one, or use builtin/longer.'
 
 _WORD = re.compile(r"\w+")
 
@@ -20,7 +21,8 @@ def _longer(shown: Shown, ties: bool) -> Verdict:
 
 
 def _overlap(shown: Shown, ties: bool) -> Verdict:
-    reference = _words(shown.reference)
+    if not (reference := _words(shown.reference)):
+        return Verdict("unknown", NEEDS_REFERENCE, "refused")
     first, second = (len(reference & _words(text)) for text in (shown.first, shown.second))
     return _higher("Words shared with the reference", first, second, ties)
 

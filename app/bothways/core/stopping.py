@@ -98,12 +98,16 @@ class Looks:
         return self._tracks[rule].status_at(self.last_look)
 
     def finding(self) -> Finding | None:
-        """The better side, if the sequential test shows one at the last look."""
+        """The better side, if the sequential test shows one.
+
+        A gate can stop a run long before its finding is plain, so later cases count too.
+        """
         leaders: dict[RuleStatus, Finding] = {
             "holds": "candidate_better",
             "fails": "baseline_better",
         }
-        return leaders.get(self._lead.status_at(self.last_look))
+        shown = (self._lead.status_at(rows) for rows in (self.last_look, self.cases_read))
+        return next(filter(None, map(leaders.get, shown)), None)
 
     @cached_property
     def _lead(self) -> _Track:
@@ -116,9 +120,10 @@ class Looks:
     def _track(self, rule: Rule, scope: Scope) -> _Track:
         if rule.name == "max_check_regressions":
             # Checks come with the cases, so they are all known from the first look.
-            within = np.array([gate_row(rule, scope, AFTER_LOOKS).status == "holds"])
+            status = gate_row(rule, scope, AFTER_LOOKS).status
             first = self._of(self._view.whole).ends(self._view.whole)[:1]
-            return _Track(first, within[: len(first)], ~within[: len(first)])
+            holds, fails = (np.full(len(first), status == each) for each in ("holds", "fails"))
+            return _Track(first, holds, fails)
         track = self._test(rule, scope)
         if len(track.ends) and not (
             scope.pairs_with(PENDING) or track.holds[-1] or track.fails[-1]

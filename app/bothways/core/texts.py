@@ -7,7 +7,8 @@ Stored requests are rebuilt through these functions, so their output is part of 
 import json
 from typing import Any
 
-_ASSISTANT_ROLES = ("assistant", "model", "ai")
+_ASSISTANT_ROLES = {"assistant", "model", "ai"}
+_OTHER_ROLES = {"user", "human", "system", "developer", "tool", "function"}
 
 
 def task_text(task: Any) -> str:
@@ -64,8 +65,12 @@ def _cut(answer: Any, length: int) -> Any:
 
 def _visible_places(answer: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
     places = [(answer, "text")] if answer.get("text") else []
-    for message in answer.get("messages") or []:
-        if message["role"].lower() not in _ASSISTANT_ROLES:
+    messages = answer.get("messages") or []
+    roles = {message["role"].lower() for message in messages}
+    # Some frameworks call the assistant "agent" or "gpt", or by a name of its own.
+    speakers = roles & _ASSISTANT_ROLES or roles - _OTHER_ROLES
+    for message in messages:
+        if message["role"].lower() not in speakers:
             continue
         content = message.get("content")
         if isinstance(content, str):

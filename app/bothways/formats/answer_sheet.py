@@ -9,7 +9,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from bothways.core.wording import quoted
 from bothways.errors import Invalid, TooLarge
-from bothways.formats.inventory import SPOOL_IN_MEMORY_BYTES, plain
+from bothways.formats.inventory import SPOOL_IN_MEMORY_BYTES, plain, texts_key
 from bothways.formats.records import Placed
 from bothways.formats.text import too_many_cases
 from bothways.schemas.cases import Case, RankingCase
@@ -71,35 +71,50 @@ class AnswerSheet:
         if not self._questions:
             raise Invalid('There are no cases. Give at least one, with "task" and "answers".')
 
-    def take_over(self, earlier: Case, baseline: str, candidate: str) -> None:
-        """Fill in two answers that were judged before, or refuse a sheet that has others."""
-        if earlier.id is None or (question := self._questions.get(earlier.id)) is None:
-            return
-        ours = self._case(earlier.id, b"null", b"null")
-        where = f"{question.place}: case {quoted(earlier.id)}"
-        advice = 'Leave "extends" out, and set "reuse" to buy only the calls that changed.'
-        if (plain(ours.task), ours.reference) != (plain(earlier.task), earlier.reference):
-            raise Invalid(f"{where}: its task or reference is not the one judged before. {advice}")
-        for system, answer in ((baseline, earlier.a), (candidate, earlier.b)):
-            answers = self._answers.setdefault(system, {})
-            if earlier.id not in answers:
-                answers[earlier.id] = self._keep(to_json(plain(answer)))
-            elif from_json(self._read(answers[earlier.id])) != plain(answer):
+    def take_over(
+        self, judged: Iterable[Case], baseline: str, candidate: str, *, ids: Container[str]
+    ) -> None:
+        """Fill in two systems' judged answers, or refuse a sheet that is at odds with them.
+
+        `ids` are those of all the cases on which the two have met.
+        """
+        unmet = self.cases(baseline, candidate, self.shared(baseline, candidate, without=ids))
+        new_ids = {texts_key(case): str(case.id) for _, case in unmet}
+        for earlier in judged:
+            if earlier.id in self._questions:
+                self._fill_in(earlier.id, earlier, baseline, candidate)
+            elif new_id := new_ids.get(texts_key(earlier)):
                 raise Invalid(
-                    f"{where}: the answer of {quoted(system)} is not the one judged before. "
-                    f"{advice}"
+                    f"{self._questions[new_id].place}: case {quoted(new_id)} was judged before as "
+                    f"{quoted(earlier.id)}, and would cost and count twice. Give it that id."
                 )
 
     def shared(self, one: str, other: str, *, without: Container[str] = ()) -> list[str]:
         """The ids of the questions that both answered."""
-        theirs = self._answers[other]
-        return [id_ for id_ in self._answers[one] if id_ in theirs and id_ not in without]
+        ours, theirs = self._answers.get(one, {}), self._answers.get(other, {})
+        return [id_ for id_ in ours if id_ in theirs and id_ not in without]
 
     def cases(self, baseline: str, candidate: str, ids: Iterable[str]) -> Iterator[Placed[Case]]:
         for id_ in ids:
             a, b = (self._read(self._answers[system][id_]) for system in (baseline, candidate))
             place = f"{self._questions[id_].place} ({quoted(baseline)} against {quoted(candidate)})"
             yield Placed(place, self._case(id_, a, b))
+
+    def _fill_in(self, case_id: str, earlier: Case, baseline: str, candidate: str) -> None:
+        question, ours = self._questions[case_id], self._case(case_id, b"null", b"null")
+        where = f"{question.place}: case {quoted(case_id)}"
+        advice = 'Leave "extends" out, and set "reuse" to buy only the calls that changed.'
+        if (plain(ours.task), ours.reference) != (plain(earlier.task), earlier.reference):
+            raise Invalid(f"{where}: its task or reference is not the one judged before. {advice}")
+        for system, answer in ((baseline, earlier.a), (candidate, earlier.b)):
+            answers = self._answers.setdefault(system, {})
+            if case_id not in answers:
+                answers[case_id] = self._keep(to_json(plain(answer)))
+            elif from_json(self._read(answers[case_id])) != plain(answer):
+                raise Invalid(
+                    f"{where}: the answer of {quoted(system)} is not the one judged before. "
+                    f"{advice}"
+                )
 
     def _add(self, place: str, case_id: str, case: RankingCase) -> None:
         question = case.model_dump_json(exclude={"answers"}, exclude_unset=True).encode()

@@ -92,6 +92,13 @@ def group_key(case: Case) -> int:
     return _hash((texts.task_text(plain(case.task)), case.reference or ""))
 
 
+def texts_key(case: Case) -> int:
+    """Equal for cases that show a judge the same texts, whichever side each answer is on."""
+    answers = sorted(texts.answer_text(plain(answer)) for answer in (case.a, case.b))
+    shown = orjson.dumps((texts.task_text(plain(case.task)), case.reference or "", answers))
+    return int.from_bytes(hashlib.sha256(shown).digest())
+
+
 def named_group_key(group: str) -> int:
     return _hash(group)
 
@@ -116,6 +123,7 @@ class Inventory:
         self._limits = limits
         self._spool = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY_BYTES, buffering=2**18)  # noqa: SIM115
         self._digest = hashlib.sha256()
+        self._texts_sum = 0
         self._ids: set[str] = set()
         self._keys = array("I")
         self._numbers = array("i")
@@ -135,6 +143,11 @@ class Inventory:
     def cases_hash(self) -> str:
         return self._digest.hexdigest()
 
+    @property
+    def texts_hash(self) -> str:
+        """Unlike `cases_hash`, it is the same whatever the cases' order, ids and metadata."""
+        return f"{self._texts_sum % 2**256:064x}" if self._texts_sum else self.cases_hash
+
     def extend(self, cases: Iterable[Placed[Case]], *, judge_identical: bool = False) -> Self:
         """Add cases that are still to be judged."""
         for place, case in cases:
@@ -151,6 +164,7 @@ class Inventory:
         try:
             content = self._content(case)
             self._keep(case.id, content, self.facts.row(position, case, pair_marks))
+            self._texts_sum += texts_key(case)
         except (Invalid, TooLarge) as error:
             raise type(error)(f'{place}: case "{case.id}": {error}') from None
 

@@ -11,6 +11,7 @@ from bothways.core import marks
 from bothways.core.audit import audit
 from bothways.core.figures import Audit, FlipRateReport
 from bothways.core.flips import flip_report
+from bothways.core.gate_rules import rules_of
 from bothways.core.inputs import PairRow, Review, Setting
 from bothways.core.pairs import Pairs
 from bothways.core.shuffle import run_order
@@ -129,12 +130,13 @@ def _of_run(described: DescribedRun, limits: Limits, spec: Spec) -> OfflineAudit
 def _of_bundle(stream: BinaryIO, name: str, limits: Limits, spec: Spec) -> OfflineAudit:
     bundle = read_bundle(stream, name=name, limits=limits)
     setting, verified = bundle.setting, bundle.verified
-    if spec.gate is not None and spec.gate != setting.gate:
-        if setting.gate is not None:
+    if spec.gate is not None and setting.gate is not None:
+        if rules_of(spec.gate, setting.slice_names) != rules_of(setting.gate, setting.slice_names):
             raise Invalid(
                 f"{name}: its gate was frozen before the results, and the spec has another. Leave "
                 "the spec out, or try other rules on the experiment's manifest."
             )
+    elif spec.gate is not None:
         spec.gate.require_slices(setting.slice_names)
         setting = replace(setting, gate=spec.gate)
         verified += " The gate is the spec's: none was frozen with the experiment."

@@ -41,7 +41,7 @@ class HistoryRow(Response):
     previous_flip_rate: float | None
     flip_rate_moved: bool = Field(description="By more than chance, at the 95% level.")
     served_model_changed: bool
-    cases_hash: str | None = Field(description="Equal for runs on the same cases.")
+    texts_hash: str | None = Field(description="Equal for runs on the same tasks and answers.")
     same_cases_as_previous: bool | None = Field(
         description="A flip rate that moves is the judge's drift only if the cases are alike. "
         "Null where there is no row before, and in a time bucket."

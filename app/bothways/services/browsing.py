@@ -87,6 +87,7 @@ def on_same_cases(*, backend: Backend, experiment: AnyRow) -> list[Experiment]:
             kind="experiment",
             limit=MOST_RERUNS,
             cursor=None,
+            texts_hash=experiment.texts_hash,
             cases_hash=experiment.cases_hash,
         )
     return [experiment_view(row) for row in rows if row.id != experiment.id]

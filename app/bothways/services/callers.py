@@ -2,14 +2,19 @@
 
 import hashlib
 import hmac
+from copy import copy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
+from bothways.core import provider_reasons
 from bothways.core.vocabulary import Role
 from bothways.errors import Forbidden, Unauthenticated
+from bothways.schemas.experiments import Experiment
+from bothways.schemas.suites import Suite
 from bothways.services.backend import Backend
 from bothways.store import callers
 
+Run = TypeVar("Run", bound=Experiment | Suite)
 Permission = Literal["figures", "texts", "review", "submit", "administer", "operate"]
 
 _GRANTS: dict[str, frozenset[Permission]] = {
@@ -39,6 +44,14 @@ class Caller:
         if not self.may(permission):
             roles = ", ".join(role for role, grants in _GRANTS.items() if permission in grants)
             raise Forbidden(f"This key's role is {self.role}. This needs one of: {roles}.")
+
+    def screened(self, run: Run) -> Run:
+        """The run as this key may see it."""
+        if run.reason is None or self.may("texts"):
+            return run
+        screened = copy(run)
+        screened.reason = provider_reasons.without_quote(run.reason)
+        return screened
 
 
 def hash_of(secret: str) -> str:

@@ -69,7 +69,7 @@ def history_row(
         "judge_name": judge.name,
         "fingerprint": experiment.fingerprint,
         "served_model": ", ".join(sorted(served_models)) or None,
-        "cases_hash": experiment.cases_hash if experiment.kind == "experiment" else None,
+        "texts_hash": experiment.texts_hash if experiment.kind == "experiment" else None,
         "cases": experiment.cases,
         "finished_at": finished_at,
         **dict(zip(COLUMNS, moments.values(), strict=True)),

@@ -27,7 +27,7 @@ def layout_from_finished(backend: Backend, team_id: str, spec: RankingSpec) -> L
         repeats=first.repeats,
         seed=spec.seed,
     )
-    seen: dict[tuple[str, str, str], str] = {}
+    seen: dict[tuple[frozenset[str], str], str] = {}
     for row in rows:
         plan = plans.stored_plan(row.plan)
         if row.fingerprint != rows[0].fingerprint:
@@ -36,7 +36,7 @@ def layout_from_finished(backend: Backend, team_id: str, spec: RankingSpec) -> L
                 f'{_judge(plan)}. One scale needs one judge; an import can name its "judge".'
             )
         couple = _couple(row, plan)
-        key = (couple.baseline, couple.candidate, row.cases_hash)
+        key = (frozenset((couple.baseline, couple.candidate)), row.texts_hash)
         if key in seen:
             raise Invalid(
                 f'"experiments": {seen[key]} and {row.id} judge the same answers, which would '

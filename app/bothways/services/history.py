@@ -118,7 +118,7 @@ class _Timeline:
 
 
 def _run_point(row: AnyRow) -> _Point:
-    fields = {"experiment": row.id, "name": row.name, "cases_hash": row.cases_hash, "runs": 1}
+    fields = {"experiment": row.id, "name": row.name, "texts_hash": row.texts_hash, "runs": 1}
     return _point((row.finished_at, row.experiment), [row], fields)
 
 
@@ -126,7 +126,7 @@ def _bucket_points(time: float, rows: Sequence[AnyRow]) -> list[_Point]:
     by_line: dict[tuple[str, str], list[AnyRow]] = defaultdict(list)
     for row in rows:
         by_line[row.series or "", row.fingerprint].append(row)
-    blank = dict.fromkeys(("experiment", "name", "cases_hash"))
+    blank = dict.fromkeys(("experiment", "name", "texts_hash"))
     return [
         _point((time, index), parts, {**blank, "runs": sum(part.runs for part in parts)})
         for index, parts in enumerate(map(by_line.__getitem__, sorted(by_line)))
@@ -165,7 +165,7 @@ def _marked(
 
 
 def _row(point: _Point, previous: _Point | None, *, served_model_changed: bool) -> HistoryRow:
-    rates, cases_hash = point.moments.rates(), point.fields["cases_hash"]
+    rates, texts_hash = point.moments.rates(), point.fields["texts_hash"]
     flat = {
         f"{name}{suffix}": value
         for name, rate in vars(rates).items()
@@ -185,7 +185,7 @@ def _row(point: _Point, previous: _Point | None, *, served_model_changed: bool) 
         flip_rate_moved=bool(previous and flip_rate_moved(previous.moments, point.moments)),
         served_model_changed=served_model_changed,
         same_cases_as_previous=(
-            cases_hash == previous.fields["cases_hash"] if previous and cases_hash else None
+            texts_hash == previous.fields["texts_hash"] if previous and texts_hash else None
         ),
     )
 

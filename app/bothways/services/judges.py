@@ -77,7 +77,8 @@ def resolve(*, backend: Backend, team_id: str, choice: str | JudgeSpec) -> Judge
         saved = get_judge(backend=backend, team_id=team_id, name=choice)
     except NotFound as error:
         raise Invalid(
-            f'"judge": {error} Save it first, or give {{"model": "provider/model"}}.'
+            f'"judge": {error} A model is named with its provider, as in "openai/gpt-4.1", '
+            '"anthropic/claude-haiku-4-5" or "builtin/overlap".'
         ) from None
     return Judge.model_validate(saved.model_dump())
 

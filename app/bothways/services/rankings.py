@@ -133,16 +133,17 @@ def _take_over(backend: Backend, team_id: str, layout: Layout, sheet: AnswerShee
         rows = suite_store.experiments_by_id(connection, team_id, ids)
     layout.couples = [couple for couple in layout.couples if couple.experiment in rows]
     for couple in layout.couples:
-        row = rows[couple.experiment]
         with backend.db.read() as connection:
-            case_ids = (pair.id for pair in suite_store.identified_pairs(connection, row))
-            judged[frozenset((couple.baseline, couple.candidate))].update(case_ids)
+            pairs = suite_store.identified_pairs(connection, rows[couple.experiment])
+        judged[frozenset((couple.baseline, couple.candidate))].update(pair.id for pair in pairs)
+    for couple in layout.couples:
+        names = (couple.baseline, couple.candidate)
+        earlier = results.frozen_cases(
+            backend=backend, team_id=team_id, experiment_id=couple.experiment
+        )
         # Once texts are erased, the file has to bring the earlier answers, and is believed.
         with suppress(Erased):
-            for _, case in results.frozen_cases(
-                backend=backend, team_id=team_id, experiment_id=row.id
-            ):
-                sheet.take_over(case, couple.baseline, couple.candidate)
+            sheet.take_over((case for _, case in earlier), *names, ids=judged[frozenset(names)])
     return judged
 
 

@@ -178,7 +178,7 @@ def discard(*, backend: Backend, staged: Iterable[AnyRow]) -> None:
 
 def _publish(connection: Connection, row: AnyRow) -> None:
     earlier_runs = experiments.count_runs(
-        connection, row.team_id, cases_hash=row.cases_hash, fingerprint=row.fingerprint
+        connection, row.team_id, texts_hash=row.texts_hash, fingerprint=row.fingerprint
     )
     if not experiments.note(connection, row.number, hidden_at=None, earlier_runs=earlier_runs):
         raise Conflict(_DROPPED)
@@ -202,6 +202,7 @@ def new_row(draft: Draft) -> dict[str, Any]:
         "fingerprint": plan.judge.fingerprint,
         "content_hash": hashlib.sha256(frozen_plan + inventory.cases_hash.encode()).hexdigest(),
         "cases_hash": inventory.cases_hash,
+        "texts_hash": inventory.texts_hash,
         "budget": pricing.nano(draft.spec.budget_usd),
         "webhook": draft.spec.webhook,
         "cases": len(inventory),

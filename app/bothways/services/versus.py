@@ -32,7 +32,7 @@ def compare_judges(*, backend: Backend, team_id: str, experiment_id: str, other_
 
 
 def _matched_by_id(connection: Connection, this: figures.Inputs, other: figures.Inputs) -> Pairs:
-    """An import may lack texts or list its cases differently, so its hash can't tell."""
+    """Cases may come in another order or with other metadata, and an import may lack texts."""
 
     def refusal(cause: str) -> Invalid:
         return Invalid(
@@ -40,8 +40,9 @@ def _matched_by_id(connection: Connection, this: figures.Inputs, other: figures.
             'Submit the second with "cases_from" naming the first.'
         )
 
-    if not (this.setting.imported or other.setting.imported):
-        raise refusal('their "cases_hash" differs')
+    is_import = this.setting.imported or other.setting.imported
+    if not is_import and this.experiment.texts_hash != other.experiment.texts_hash:
+        raise refusal("their tasks, references or answers differ")
     if len(this.pairs) != len(other.pairs):
         raise refusal(f"they have {len(this.pairs):,} and {len(other.pairs):,}")
     known = {
@@ -54,6 +55,8 @@ def _matched_by_id(connection: Connection, this: figures.Inputs, other: figures.
             raise refusal(f"only the second has the case {quoted(case_id)}")
         position, our_shown = known[case_id]
         if shown is None or our_shown is None:
+            if not is_import:
+                raise refusal("they list their cases differently, and their texts were erased")
             by_texts = False
         elif shown != our_shown:
             raise refusal(f"the texts of the case {quoted(case_id)} differ")

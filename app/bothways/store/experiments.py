@@ -110,10 +110,10 @@ def waiting_calls(connection: Connection, team_id: str) -> int:
     return int(connection.execute(query).scalar_one())
 
 
-def count_runs(connection: Connection, team_id: str, *, cases_hash: str, fingerprint: str) -> int:
+def count_runs(connection: Connection, team_id: str, *, texts_hash: str, fingerprint: str) -> int:
     """Experiments that have shown the team a result on these cases under this judge."""
     query = owned(experiments, team_id, func.count()).where(
-        experiments.c.cases_hash == cases_hash,
+        experiments.c.texts_hash == texts_hash,
         experiments.c.fingerprint == fingerprint,
         experiments.c.calls_done > 0,
     )

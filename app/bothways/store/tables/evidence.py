@@ -24,7 +24,7 @@ class ExperimentRecord(SQLModel, table=True):
             sqlite_where=_IN_SUITE,
             postgresql_where=_IN_SUITE,
         ),
-        Index("ix_experiments_rerun", "cases_hash"),
+        Index("ix_experiments_rerun", "texts_hash"),
         Index("ix_experiments_open", "team_id", sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
         Index("ix_experiments_hidden", "hidden_at", sqlite_where=_HIDDEN, postgresql_where=_HIDDEN),
         Index("ix_experiments_due", "team_id", sqlite_where=_DUE, postgresql_where=_DUE),
@@ -52,6 +52,7 @@ class ExperimentRecord(SQLModel, table=True):
     fingerprint: str
     content_hash: str
     cases_hash: str
+    texts_hash: str
     earlier_runs: int = 0
     budget: int | None = big(None)
     webhook: str | None = None

@@ -22,7 +22,7 @@ runs = Table(
     Column("judge_name", String),
     Column("fingerprint", String, nullable=False),
     Column("served_model", String),
-    Column("cases_hash", String),
+    Column("texts_hash", String),
     Column("cases", Integer, nullable=False),
     Column("finished_at", Double, nullable=False),
     *(Column(name, Double, nullable=False) for name in MOMENT_COLUMNS),

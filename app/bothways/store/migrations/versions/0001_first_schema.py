@@ -81,6 +81,7 @@ def upgrade() -> None:
         sa.Column("fingerprint", sa.String(), nullable=False),
         sa.Column("content_hash", sa.String(), nullable=False),
         sa.Column("cases_hash", sa.String(), nullable=False),
+        sa.Column("texts_hash", sa.String(), nullable=False),
         sa.Column("earlier_runs", sa.Integer(), nullable=False),
         sa.Column("budget", sa.BigInteger(), nullable=True),
         sa.Column("webhook", sa.String(), nullable=True),
@@ -135,7 +136,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("status IN ('queued', 'running', 'paused')"),
         postgresql_where=sa.text("status IN ('queued', 'running', 'paused')"),
     )
-    op.create_index("ix_experiments_rerun", "experiments", ["cases_hash"], unique=False)
+    op.create_index("ix_experiments_rerun", "experiments", ["texts_hash"], unique=False)
     op.create_index(
         "ix_experiments_retention",
         "experiments",
@@ -279,7 +280,7 @@ def upgrade() -> None:
         sa.Column("judge_name", sa.String(), nullable=True),
         sa.Column("fingerprint", sa.String(), nullable=False),
         sa.Column("served_model", sa.String(), nullable=True),
-        sa.Column("cases_hash", sa.String(), nullable=True),
+        sa.Column("texts_hash", sa.String(), nullable=True),
         sa.Column("cases", sa.Integer(), nullable=False),
         sa.Column("finished_at", sa.Double(), nullable=False),
         sa.Column("flip_units", sa.Double(), nullable=False),
