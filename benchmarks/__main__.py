@@ -6,7 +6,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from benchmarks import commands, comparisons, judging, lists, polling, reading, volume
+from benchmarks import commands, comparisons, judging, limiter, lists, polling, reading, volume
 from benchmarks.rig import Bench, Stopwatch
 from benchmarks.rows import table
 
@@ -17,6 +17,7 @@ BENCHMARKS = {
         judging.inspect,
         judging.slots,
         judging.workers,
+        limiter.limiter,
         judging.stop_early,
         comparisons.comparison,
         comparisons.stream,
