@@ -50,3 +50,19 @@ def test_a_fault_in_a_spec_is_named(tmp_path, language, text, message):
     (tmp_path / f"spec.{language}").write_text(text)
     with pytest.raises(Refusal, match=f"spec.{language}: .*{message}"):
         read_spec(tmp_path / f"spec.{language}")
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("gate:\n", "gate"),
+        ("gate:\n  max_losses: 0\n  min_win_rate:\n", "gate.min_win_rate"),
+        ("gate:\n  slices:\n    billing:\n", "gate.slices.billing"),
+        ("gate: {slices: {en: {max_losses: ~}}}", "gate.slices.en.max_losses"),
+        ('{"budget_usd": null}', "budget_usd"),
+    ],
+)
+def test_a_safeguard_without_a_value_is_refused(tmp_path, text, key):
+    (tmp_path / "spec").write_text(text)
+    with pytest.raises(Refusal, match=f'spec: "{key}" has no value'):
+        read_spec(tmp_path / "spec")

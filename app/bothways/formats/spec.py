@@ -13,6 +13,8 @@ from bothways.formats.json_stream import check_value, object_without_repeats
 from bothways.formats.text import decoded, opened
 
 MAX_SPEC_CHARACTERS = 2**20
+# A template's unset variable leaves a null, which would lift these without a word.
+_SAFEGUARDS = ("gate", "budget_usd")
 _TOML_START = re.compile(r"""^\s*(\[[\w."' *-]+\]|[\w."'-]+\s*=)""", re.MULTILINE)
 # tomllib takes time and memory by the square of a dotted key's length.
 _LONG_TOML_KEY = re.compile(
@@ -38,7 +40,17 @@ def read_spec(path: Path) -> dict[str, Any]:
         raise Invalid(f"{path}: it is not valid {language}: {error}.") from None
     if not isinstance(spec, dict):
         raise Invalid(f'{path}: it is {quoted(spec)}, and should hold settings such as "gate".')
+    for key in _SAFEGUARDS:
+        if key in spec and (empty := _first_null(key, spec[key])):
+            raise Invalid(f"{path}: {quoted(empty)} has no value. Give it one, or remove the key.")
     return spec
+
+
+def _first_null(key: str, value: Any) -> str | None:
+    if not isinstance(value, dict):
+        return key if value is None else None
+    nulls = (_first_null(f"{key}.{name}", item) for name, item in value.items())
+    return next(filter(None, nulls), None)
 
 
 def _language(path: Path, text: str) -> str:
