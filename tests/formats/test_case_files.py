@@ -192,3 +192,25 @@ def test_votes_on_conversations_become_cases_up_to_the_turn_voted_on(shared_data
             assert case["task"] + rest == vote[f"conversation_{side}"][: 2 * vote["turn"]]
         assert case["group"] == str(vote["question_id"])
         assert case["label"] == {"model_a": "A", "model_b": "B", "tie": "tie"}[vote["winner"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "systems"),
+    [
+        ("answers.v6,answers.v7,response_time,output_tokens,answer_key", ["v6", "v7"]),
+        ("response_v6,response_v7,response_time_ms,Output Tokens,response_v6_cost", ["v6", "v7"]),
+        ("response_v6,response_new_format,response_code", ["v6", "new_format"]),
+        ("answers.v6,answers.v6.latency,response.time,answers.500-tokens", ["v6", "500-tokens"]),
+    ],
+)
+def test_measurements_are_not_ranked_as_systems(header, systems):
+    count = len(header.split(","))
+    table = stream(f"task,{header}\nq{',1' * count}\n")
+    [(_, case)] = read_ranking_cases(table, name="cases", limits=LIMITS)
+    assert (list(case.answers), len(case.metadata)) == (systems, count - len(systems))
+
+
+@pytest.mark.parametrize("ids", [["1.0", "1.1", "2.0"], ["1.0", "1"]])
+def test_an_id_keeps_its_point_unless_all_are_whole_floats(ids):
+    table = "id,task,a,b\n" + "".join(f"{case_id},q,x,y\n" for case_id in ids)
+    assert [case["id"] for case in cases_in(table)] == ids

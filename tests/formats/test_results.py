@@ -163,3 +163,32 @@ def test_korean_answers_arrive_intact(shared_data):
     for case in cases:
         assert case["task"] == questions[case["id"]]["turns"][0]["content"]
         assert (case["b"] or "") == answers[case["id"]]["choices"][0]["turns"][0]["content"]
+
+
+@pytest.mark.parametrize("column", ["prediction", "response", "model_output", "Predicted answer"])
+def test_a_gold_answer_beside_the_systems_is_never_judged_in_its_place(join, column):
+    old, new = (f"id,task,answer,{column}\n1,q,gold,{text}\n" for text in "xy")
+    with pytest.raises(Invalid, match=f'each of "answer", "{column}" .* --map answer=COLUMN'):
+        join(old, new)
+    for mapping in ({"answer": column}, {"reference": "answer"}):
+        [case] = cases_of(join(old, new, mapping=mapping))
+        assert (case["a"], case["b"]) == ("x", "y")
+
+
+def test_ids_that_pandas_wrote_as_floats_meet_their_numbers(join):
+    joined = join("id,task,answer\n2.0,q,x\n1.0,q,y\n", lines(result(1), result(2)))
+    assert [(case["id"], case["a"]) for case in cases_of(joined)] == [("2", "x"), ("1", "y")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda text: result(task=text),
+        lambda text: result(task=[{"role": "user", "content": text}]),
+        lambda text: result(reference=text),
+        result,
+    ],
+)
+def test_texts_that_only_look_equal_have_their_unicode_form_named(join, record):
+    with pytest.raises(Invalid, match="differ only in Unicode form"):
+        list(join(lines(record("caf\u00e9")), lines(record("cafe\u0301"))))

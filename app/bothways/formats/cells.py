@@ -1,9 +1,6 @@
 """A row's values as the fields of a case. Texts pass through untouched."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,6 +8,7 @@ from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.columns import Layout, squeezed
 from bothways.formats.json_stream import DECODER, check_value
+from bothways.formats.printed import UNREADABLE, chat_or_text, python_value
 
 _LABELS = {
     **dict.fromkeys(("a", "modela", "answera", "responsea", "baseline"), "A"),
@@ -23,9 +21,8 @@ _FLAGS = {
     **dict.fromkeys(("false", "no", "fail", "failed", "0", "0.0"), False),
 }
 _CHAT_COLUMNS = ("messages", "conversation", "conversationa", "conversationb")
+_ANSWERS = ("a", "b", "answer")
 _SLICE_SEPARATOR = re.compile(r"[,;|\n]")
-# Python's own parser takes about a hundred bytes of memory for each character.
-_LONGEST_PYTHON_LITERAL = 2**20
 
 
 class Doubtful(str):
@@ -45,7 +42,8 @@ def fields_of(row: Mapping[str, Any], layout: Layout, *, from_table: bool) -> di
             fields[name] = value
     for column, system in layout.systems.items():
         value = _in_cell("answer", column, row[column]) if from_table else row[column]
-        fields.setdefault("answers", {})[system] = value
+        answer = _wrapped("answer", value) if isinstance(value, list) else value
+        fields.setdefault("answers", {})[system] = answer
     for column, (check, side) in layout.checks.items():
         if (passed := _flag(row[column], column=column)) is not None:
             checks = fields.setdefault("checks", {})
@@ -72,12 +70,14 @@ def _in_cell(name: str, column: str, cell: str) -> Any:
         return _structure(cell, name)
     if cell.startswith("[") and squeezed(column) in _CHAT_COLUMNS:
         return _structure(cell, column)
+    if name == "task" or name in _ANSWERS:
+        return chat_or_text(cell, column=column, is_answer=name != "task")
     return cell
 
 
 def _wrapped(name: str, messages: list[Any]) -> Any:
     is_chat = bool(messages) and all(isinstance(message, dict) for message in messages)
-    return {"messages": messages} if is_chat and name in ("a", "b", "answer") else messages
+    return {"messages": messages} if is_chat and name in _ANSWERS else messages
 
 
 def _structure(cell: str, column: str) -> Any:
@@ -86,11 +86,9 @@ def _structure(cell: str, column: str) -> Any:
         try:
             value = DECODER.decode(cell)
         except ValueError:
-            with warnings.catch_warnings(action="ignore"):
-                literal = ast.literal_eval(cell.strip()[:_LONGEST_PYTHON_LITERAL])
-            value = json.loads(json.dumps(literal))
+            return python_value(cell)
         check_value(value)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except UNREADABLE:
         raise Invalid(f"{quoted(column)} is {quoted(cell)}, and should be JSON.") from None
     return value
 

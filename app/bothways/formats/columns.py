@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from bothways.core.wording import listed, quoted
 from bothways.errors import Invalid
+from bothways.formats.system_columns import SYSTEM_COLUMN, system_columns
 
 MAX_COLUMNS = 1000
 _ANSWER_WORDS = ("answer", "response", "output", "completion")
+_ANSWER_SOURCES = ("model", "llm", "actual", "generated", "predicted")
 
 
 def _side(letter: str, number: str, *roles: str) -> list[str]:
@@ -25,7 +27,11 @@ _ALIASES: dict[str, Sequence[str]] = {
     "task": ("prompt", "question", "input", "instruction", "query", "messages", "conversation"),
     "a": _side("a", "1", "baseline", "old"),
     "b": _side("b", "2", "candidate", "new"),
-    "answer": ("response", "output", "completion", "prediction", "generation", "actualoutput"),
+    "answer": (
+        *("response", "output", "completion", "generation", "generatedtext"),
+        *("prediction", "pred", "predicted"),
+        *(by + word for by in _ANSWER_SOURCES for word in _ANSWER_WORDS),
+    ),
     "answers": ("responses", "outputs"),
     "reference": (
         *("references", "ref", "referenceanswer", "expected", "expectedanswer", "expectedoutput"),
@@ -42,7 +48,6 @@ _OPTIONAL = ("id", "reference", "group", "slices", "metadata")
 _GUARDED = ("reference", "group", "slices", "label", "checks")
 _CHECK_COLUMN = re.compile(r"checks?[.:_ ](.+)[.:_ ]([ab])", re.IGNORECASE)
 _ONE_SIDED_CHECK_COLUMN = re.compile(r"checks?[.:] *(.+)", re.IGNORECASE)
-_SYSTEM_COLUMN = re.compile(r"(?:answers?|responses?|outputs?)[.:_ ] *(.+)", re.IGNORECASE)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -115,9 +120,14 @@ class Columns:
             found.add(self._mapped.get(key) or self._field_of.get(key))
             if key == "conversationa":
                 found.add("task")
-            elif _SYSTEM_COLUMN.fullmatch(cell.strip()):
+            elif SYSTEM_COLUMN.fullmatch(cell.strip()):
                 found.add("answers")
         return len(found.intersection(self.shape.required))
+
+    def lacks(self, name: str, columns: Iterable[str]) -> bool:
+        """Whether neither a column nor the user's `--map` speaks of a field."""
+        named = (self._field_of.get(squeezed(column)) for column in columns)
+        return name not in self._mapping and name not in named
 
     def layout(self, columns: Sequence[str], *, place: str) -> Layout:
         check_width(columns, place=place)
@@ -141,13 +151,17 @@ class Columns:
             name = self._field_of.get(squeezed(column))
             if name and column not in layout.fields.values():
                 candidates.setdefault(name, []).append(column)
-        in_our_words = {*self.shape.required} <= {*map(squeezed, columns), *layout.fields}
+        # Only "a" and "b" mark a file as written for us: in a data set, "answer" is the gold one.
+        in_our_words = {*CASE.required} <= {*map(squeezed, columns), *layout.fields}
         for name, found in candidates.items():
             layout.fields[name] = self._one_of(name, found, in_our_words=in_our_words)
         if "task" not in layout.fields and squeezed(layout.fields.get("a", "")) == "conversationa":
             self._as_votes_on_conversations(layout, columns)
-        for column in columns:
-            if column not in layout.fields.values():
+        others = [column for column in columns if column not in layout.fields.values()]
+        if "answers" in self.shape.fields and "answers" not in layout.fields:
+            layout.systems = system_columns(others)
+        for column in others:
+            if column not in layout.systems:
                 self._place_other(column, layout)
         self._check_required(layout)
         return layout
@@ -189,10 +203,6 @@ class Columns:
             if "a" in fields:
                 raise Invalid(f'{quoted(column)} names no side. End its name with ".a" or ".b".')
             layout.checks[column] = (check[1], None)
-            return
-        system = _SYSTEM_COLUMN.fullmatch(column.strip())
-        if system and "answers" in fields and "answers" not in layout.fields:
-            layout.systems[column] = system[1]
             return
         for name in _GUARDED:
             is_open = name in fields and name not in layout.fields and name not in self._mapping

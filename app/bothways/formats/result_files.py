@@ -19,7 +19,7 @@ from bothways.schemas.common import Limits
 def read_results(
     path: Path, *, limits: Limits, mapping: Mapping[str, str] | None, questions: Path | None
 ) -> Iterator[Placed[Result]]:
-    path, column = _with_column(path)
+    path, column = file_and_column(path)
     name = str(path)
     with opened(path) as stream:
         kind = format_of(stream, name=name, limits=limits)
@@ -40,7 +40,7 @@ def read_results(
             yield from _plain_results(stream, name=name, limits=limits, mapping=mapping)
 
 
-def _with_column(path: Path) -> tuple[Path, int | None]:
+def file_and_column(path: Path) -> tuple[Path, int | None]:
     """`results.json#2` is the second column of a promptfoo file."""
     file, sign, number = path.name.rpartition("#")
     if file and sign and number.isdecimal() and len(number) < 6 and not path.exists():

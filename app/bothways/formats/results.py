@@ -1,7 +1,9 @@
 """Two systems' result files, joined by id into cases."""
 
+import json
 import pickle
 import tempfile
+import unicodedata
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -18,6 +20,10 @@ from bothways.schemas.common import Limits
 from bothways.schemas.experiments import System
 
 _LONGEST_NAME = 200
+_OTHER_FORM = (
+    "differ only in Unicode form: one file stores an accent or a syllable as one character (NFC), "
+    "the other in parts (NFD). Save both as NFC."
+)
 
 
 class _Side:
@@ -106,6 +112,8 @@ def _check_same_samples(old: _Side, new: _Side) -> None:
     ]
     advice = "Leaving them out could hide a crash: add an empty answer for a failed generation."
     if lacks:
+        if set(map(_composed, old.samples)) == set(map(_composed, new.samples)):
+            advice = f"The ids {_OTHER_FORM}"
         raise Invalid(" ".join([*lacks, advice]))
     for case_id, samples in old.samples.items():
         if len(samples) != len(new.samples[case_id]):
@@ -118,14 +126,24 @@ def _check_same_samples(old: _Side, new: _Side) -> None:
 
 def _check_equal(field: str, one: Placed[Result], other: Placed[Result]) -> None:
     ours, theirs = getattr(one.value, field), getattr(other.value, field)
-    if ours != theirs:
-        if isinstance(ours, str) and isinstance(theirs, str):
-            at = next((i for i, x in enumerate(ours) if x != theirs[i : i + 1]), len(ours))
-            ours, theirs = ours[max(0, at - 20) :], theirs[max(0, at - 20) :]
-        raise Invalid(
-            f'{other.place}: id {quoted(one.value.id)} has another "{field}" than at {one.place}: '
-            f"{quoted(theirs)} against {quoted(ours)}. One id must stand for one question."
-        )
+    if ours == theirs:
+        return
+    fault = f'{other.place}: id {quoted(one.value.id)} has another "{field}" than at {one.place}'
+    if isinstance(ours, list) and isinstance(theirs, list):
+        ours, theirs = (json.dumps(c, ensure_ascii=False, sort_keys=True) for c in (ours, theirs))
+    if isinstance(ours, str) and isinstance(theirs, str):
+        if _composed(ours) == _composed(theirs):
+            raise Invalid(f"{fault}. They {_OTHER_FORM}")
+        ours, theirs = _composed(ours), _composed(theirs)
+        at = next((i for i, x in enumerate(ours) if x != theirs[i : i + 1]), len(ours))
+        ours, theirs = ours[max(0, at - 20) :], theirs[max(0, at - 20) :]
+    raise Invalid(
+        f"{fault}: {quoted(theirs)} against {quoted(ours)}. One id must stand for one question."
+    )
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def _case_fields(old: Placed[Result], new: Placed[Result]) -> dict[str, Any]:

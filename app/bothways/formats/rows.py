@@ -10,6 +10,7 @@ from bothways.errors import Invalid
 from bothways.formats.cells import fields_of
 from bothways.formats.columns import Columns, Layout
 from bothways.formats.conversations import split_conversations
+from bothways.formats.frames import frame_rows
 from bothways.formats.json_stream import as_object, json_records
 from bothways.formats.records import Placed
 from bothways.formats.tables import delimited_rows
@@ -51,7 +52,7 @@ def read_fields(
 ) -> Iterator[Record]:
     kind = format_of(stream, name=name, limits=limits)
     if kind == "json":
-        records = _unwrapped(json_records(stream, name=name, limits=limits))
+        records = _unwrapped(json_records(stream, name=name, limits=limits), columns)
     elif kind == "zip":
         from bothways.formats.workbooks import workbook_rows
 
@@ -85,10 +86,10 @@ def with_id(place: str, row: dict[str, Any]) -> str:
     return f"{place}: case {listed([case_id])}" if case_id not in (None, "") else place
 
 
-def _unwrapped(records: Iterator[Record]) -> Iterator[Record]:
+def _unwrapped(records: Iterator[Record], columns: Columns) -> Iterator[Record]:
     """Opens a file that is one object around its records."""
     first = list(itertools.islice(records, 2))
-    if len(first) == 1 and (inner := _records_inside(*first[0])) is not None:
+    if len(first) == 1 and (inner := _records_inside(*first[0], columns)) is not None:
         for number, record in enumerate(inner, 1):
             yield as_object(Placed(f"{first[0].place}, record {number}", record))
     else:
@@ -96,7 +97,7 @@ def _unwrapped(records: Iterator[Record]) -> Iterator[Record]:
         yield from records
 
 
-def _records_inside(place: str, document: dict[str, Any]) -> list[Any] | None:
+def _records_inside(place: str, document: dict[str, Any], columns: Columns) -> list[Any] | None:
     match document:
         case {"cases": list(), "judgements": list()}:
             raise Invalid(f"{place}: this is a manifest of verdicts. Give it to `bothways audit`.")
@@ -107,17 +108,4 @@ def _records_inside(place: str, document: dict[str, Any]) -> list[Any] | None:
                     "set. Move the experiment's settings to a --spec file."
                 )
             return cases
-        # The rest are the layouts of pandas' to_json: split, table, index and columns.
-        case {"columns": list(names), "data": list(rows)}:
-            if all(isinstance(row, list) and len(row) == len(names) for row in rows):
-                return [dict(zip(map(str, names), row, strict=True)) for row in rows]
-        case {"data": list(rows), **others} if others.keys() <= {"schema"}:
-            return rows
-    parts = list(document.values())
-    if not parts or not all(isinstance(part, dict) for part in parts):
-        return None
-    if all(map(str.isdecimal, document)):
-        return parts
-    if all(part.keys() == parts[0].keys() for part in parts):
-        return [{column: part[index] for column, part in document.items()} for index in parts[0]]
-    return None
+    return frame_rows(document, columns)

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, TextIO
@@ -11,12 +12,14 @@ from bothways.core.wording import quoted
 from bothways.errors import Invalid
 from bothways.formats.columns import MAX_COLUMNS, Columns, check_width
 from bothways.formats.records import Placed
+from bothways.formats.stray_quotes import are_whole_rows
 from bothways.formats.text import decoded, record_limit, record_too_large
 from bothways.schemas.common import Limits
 
 ROWS_ABOVE_HEADER = 50
 _DELIMITERS = ",\t;|"
 _SAMPLE_CHARACTERS = 2**16
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 
 # The limit is one for the whole process. We bound each record ourselves.
 csv.field_size_limit(2**31 - 1)
@@ -97,9 +100,27 @@ def delimited_rows(
             for delimiter in _DELIMITERS
         }
         delimiter = max(headers, key=lambda key: (*headers[key][:2], -headers[key].row))
-        text.seek(0)
-        rows = _rows(text, headers[delimiter], delimiter, name=name, limits=limits)
-        yield from keyed_rows(rows, columns=columns, ragged=False)
+
+        def records() -> Iterator[Placed[dict[str, Any]]]:
+            text.seek(0)
+            rows = _rows(text, headers[delimiter], delimiter, name=name, limits=limits)
+            return keyed_rows(rows, columns=columns, ragged=False)
+
+        floats = _column_of_float_ids(itertools.islice(records(), limits.max_cases), columns)
+        for place, row in records():
+            if floats:
+                row[floats] = row[floats].strip().removesuffix(".0")
+            yield Placed(place, row)
+
+
+def _column_of_float_ids(records: Iterator[Placed[dict[str, Any]]], columns: Columns) -> str | None:
+    """pandas writes 1.0 for 1 once a column has had a gap. Beside 1.1, though, 1.0 is a name."""
+    first = next(records, None)
+    column = first and columns.layout(list(first.value), place=first.place).fields.get("id")
+    if not (first and column):
+        return None
+    ids = (row[column].strip() for _, row in itertools.chain([first], records))
+    return column if all(map(_WHOLE_FLOAT.fullmatch, filter(None, ids))) else None
 
 
 def _rows(
@@ -108,6 +129,7 @@ def _rows(
     for _ in range(header.row):
         text.readline()
     first_line, room = header.row + 1, record_limit(limits)
+    record: list[str] = []
 
     def lines() -> Iterator[str]:
         nonlocal room
@@ -115,14 +137,23 @@ def _rows(
             room -= len(line)
             if room < 0:
                 raise record_too_large(f"{name}, line {first_line}", limits)
+            record.append(line)
             yield line
 
     # Only a header typed as "task, a, b" shows that such a space is no part of the text.
     spaced = header.filled and all(cell.startswith(" ") for cell in header.cells[1:])
     spaced = spaced and not header.cells[0].startswith(" ")
     reader = csv.reader(lines(), delimiter=delimiter, strict=True, skipinitialspace=spaced)
+    width, joined_rows, means_its_quotes = len(header.cells), None, False
     try:
         for cells in reader:
+            if len(record) == 1 or means_its_quotes:
+                means_its_quotes |= first_line == header.row + 1 and record[0].startswith('"')
+            elif are_whole_rows(record, delimiter=delimiter, width=width, spaced=spaced):
+                joined_rows = joined_rows or (first_line, first_line + len(record) - 1)
+            else:
+                means_its_quotes = True
+            record.clear()
             yield Placed(f"{name}, line {first_line}", cells)
             first_line, room = header.row + reader.line_num + 1, record_limit(limits)
     except csv.Error:
@@ -130,3 +161,11 @@ def _rows(
             f"{name}, line {first_line}: a quoted cell does not end where it should. Put quotes "
             'around the whole cell, and write each quote inside it twice ("").'
         ) from None
+    # A quoted header, or a true cell of several lines, shows a writer that quotes on purpose.
+    if joined_rows and not means_its_quotes:
+        raise Invalid(
+            f"{name}, line {joined_rows[0]}: a quote opens a cell that runs to line "
+            f"{joined_rows[1]}, over what look like whole rows. If the quote is part of the text, "
+            'put quotes around that cell and write it twice (""). If the lines are one cell, put '
+            "quotes around the header's first name."
+        )
