@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bothways import evaluate, generate_cases
@@ -165,7 +166,13 @@ def test_check_that_raises_on_an_answer_does_not_pass_it():
         ({"checks": [lambda task, answer: True]}, "names of their own"),
         ({"candidate": lambda task: 42}, r"inputs\[0\]: the candidate's answer"),
         ({"candidate": "gpt-4.1"}, "should be a function"),
+        ({"baseline": lambda task: 1 / 0}, "baseline failed on every input.*ZeroDivisionError"),
+        ({"candidate": lambda task: 1 / 0}, "candidate failed on every input"),
+        ({"baseline": lambda task: None}, "returned None each time"),
         ({"inputs": "One task"}, "should be a list"),
+        ({"inputs": {"task": "t"}}, "is a dict, and should be a list"),
+        ({"inputs": Path("tasks.csv")}, "should be a list"),
+        ({"inputs": []}, "is empty"),
         ({"inputs": [{"task": "t", "a": "mine"}]}, "comes from the functions"),
         ({"inputs": [{"prompt": "t"}]}, '"task" is missing'),
     ],
@@ -173,3 +180,25 @@ def test_check_that_raises_on_an_answer_does_not_pass_it():
 def test_mistake_that_could_pass_a_gate_unseen_is_refused(given, words):
     with pytest.raises(Invalid, match=words):
         generate_cases(**{"inputs": TASKS, "baseline": terse, "candidate": thorough} | given)
+
+
+def test_data_frame_gives_its_rows_with_their_ids():
+    frame = pd.DataFrame({"task": ["x?", "y?"], "reference": ["X", None]}, index=[7, 3])
+    cases = generate_cases(frame, baseline=terse, candidate=lambda row: row["task"].upper())
+    assert [(c.id, c.b, c.reference) for c in cases] == [("7", "X?", "X"), ("3", "Y?", None)]
+
+
+def test_missing_values_and_numpy_are_taken_as_in_a_file(client):
+    gaps = {"reference": np.nan, "checks": np.nan, "label": pd.NA}
+    row = {"id": np.int64(7), "task": "x?", "slices": np.array(["en"]), **gaps}
+    [made] = generate_cases([row], baseline=terse, candidate=thorough)
+    assert (made.id, made.reference, made.slices) == ("7", None, ["en"])
+    rows = [row | {"a": np.nan, "b": "Yes."}]
+    for cases in (rows, pd.DataFrame(rows), pd.DataFrame(rows).set_index("id")):
+        [sent] = client.cases(client.wait(client.submit(cases, judge=RULE)))
+        assert (sent.id, sent.a, sent.reference, sent.slices) == ("7", None, None, ["en"])
+
+
+def test_one_case_is_not_submitted_as_its_keys(client):
+    with pytest.raises(Invalid, match='"cases" is a dict, and should be a list'):
+        client.submit({"task": "t", "a": "x", "b": "y"}, judge=RULE)

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from pydantic import BaseModel
 
+from bothways.client.records import plain_fields, rows_of
 from bothways.errors import Invalid
 from bothways.formats.text import opened
 from bothways.schemas.cases import Question
@@ -29,7 +30,7 @@ class Upload:
 
 
 Cases = FilePath | Upload | Iterable[Question | Mapping[str, Any]]
-"""A file in any format that the server reads, or the cases themselves."""
+"""A file in any format that the server reads, or the cases themselves, as in a DataFrame."""
 
 
 def as_json(value: object, *, place: str = "The request") -> bytes:
@@ -49,10 +50,11 @@ def _plain(value: object) -> object:
 
 
 def write_cases(cases: Iterable[object], file: IO[bytes], *, shape: type[Question]) -> None:
-    for index, case in enumerate(cases):
+    for index, case in enumerate(rows_of(cases, name="cases", wanted="cases")):
         place = f"cases[{index}]"
+        given = plain_fields(case, shape, place=place) if isinstance(case, Mapping) else case
         # A judged case is a case too; what it has beyond one stays behind.
-        fields = validated(shape, case, place=place).model_dump(
+        fields = validated(shape, given, place=place).model_dump(
             exclude_unset=True, include=set(shape.model_fields)
         )
         file.write(as_json(fields, place=place) + b"\n")

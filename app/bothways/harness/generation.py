@@ -12,6 +12,7 @@ from typing import Any
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from bothways.client.progress import Bar
+from bothways.client.records import plain_fields, rows_of
 from bothways.errors import Invalid
 from bothways.schemas.cases import Case, Question
 from bothways.schemas.common import validated
@@ -43,8 +44,9 @@ class Generation:
     def __init__(
         self, inputs: Iterable[Any], *, baseline: Generate, candidate: Generate, checks: Checks
     ) -> None:
-        if isinstance(inputs, str | Mapping) or not (given := list(inputs)):
-            raise Invalid('"inputs" should be a list of tasks, or of objects with a "task".')
+        given = list(rows_of(inputs, name="inputs", wanted='tasks or of objects with a "task"'))
+        if not given:
+            raise Invalid('"inputs" is empty. Give at least one task.')
         self._inputs = given
         self._functions = {"a": baseline, "b": candidate}
         self._checks = _by_name(checks)
@@ -68,6 +70,7 @@ class Generation:
             for case in each_of(lambda at: self._case(at, loop), range(len(self._inputs))):
                 self.cases.append(case)
                 bar.show(len(self.cases), len(self._inputs), "inputs answered")
+        self._require_answers()
         self._report_exceptions()
         return self.cases
 
@@ -97,6 +100,16 @@ class Generation:
             fields["metadata"] = {**fields.get("metadata", {}), "raised": raised}
         return validated(Case, fields, place=f"inputs[{at}]")
 
+    def _require_answers(self) -> None:
+        """A function that never answers would lose every pair, which says nothing of the other."""
+        for side, name in _SIDES.items():
+            if all(getattr(case, side) is None for case in self.cases):
+                first = next(iter(self._raised.get(name, ())), None)
+                cause = f"The first error: {first!r}" if first else "It returned None each time."
+                raise Invalid(
+                    f"The {name} failed on every input, so there is nothing to compare. {cause}"
+                ) from first
+
     def _report_exceptions(self) -> None:
         answers = sum((case.a is not None) + (case.b is not None) for case in self.cases)
         for name, errors in self._raised.items():
@@ -117,7 +130,8 @@ class Generation:
 def _placeholder(at: int, given: object, checks: Iterable[str]) -> Case:
     if isinstance(given, Question):
         given = given.model_dump(exclude_unset=True)
-    fields = dict(given) if isinstance(given, Mapping) else {"task": given}
+    row = given if isinstance(given, Mapping) else {"task": given}
+    fields = plain_fields(row, Case, place=f"inputs[{at}]")
     if own := sorted({"a", "b", "checks"} & fields.keys()):
         raise Invalid(f'inputs[{at}]: "{own[0]}" comes from the functions. Leave it out.')
     fields |= {"a": "A", "b": "B", "checks": {name: {"a": False, "b": False} for name in checks}}
