@@ -60,7 +60,10 @@ def test_interrupt_pauses_and_resume_pays_for_no_call_twice(start, jsonl, standi
     eventually(lambda: standin.in_flight, 90)
     children = running.children(recursive=True)
     running.send_signal(signal.SIGTERM)  # Taken as Ctrl-C is, and never ignored by inheritance.
-    advice = next(line for line in running.stderr if line.startswith("Go on with"))
+    state = next(line for line in running.stderr if " is paused" in line)
+    assert ("calls" not in state, "$" not in state) == (True, True)
+    assert "in flight are still stored" in next(running.stderr)
+    advice = next(running.stderr)
     gate.set()
     assert (running.wait(60), running.stdout.read(), running.stderr.read()) == (1, "", "")
     assert len(standin.calls) < 12

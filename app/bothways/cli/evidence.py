@@ -18,6 +18,11 @@ Outcomes = Annotated[
 Slice = Annotated[str | None, Option("--slice", metavar="NAME", help="Only this slice's cases.")]
 
 _SUFFIXES = {"bundle": "bundle.jsonl", "manifest": "manifest.json", "csv": "csv", "jsonl": "jsonl"}
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_FOREIGN_SUFFIXES = (
+    *(".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".html", ".htm", ".md", ".xml", ".pdf"),
+    *(".yaml", ".yml", ".toml", ".zip", ".gz"),
+)
 
 
 def cases(
@@ -85,7 +90,14 @@ def export(
       bothways export ID -o evidence.jsonl
       bothways export ID -o losses.csv --outcome stable_A
     """
-    file_format = file_format or ("csv" if to and to.suffix.lower() == ".csv" else "bundle")
+    suffix = to.suffix.lower() if to else ""
+    file_format = file_format or ("csv" if suffix == ".csv" else "bundle")
+    if suffix in _FOREIGN_SUFFIXES + (_JSON_SUFFIXES if file_format == "csv" else (".csv",)):
+        raise BadParameter(
+            f"a {file_format} export is no {suffix} file. Name a .csv file for a table, which "
+            "Excel opens, or a .jsonl or .json file for the other formats.",
+            param_hint="--output",
+        )
     if file_format in ("bundle", "manifest") and (outcomes or slice_name is not None):
         raise BadParameter(f"a {file_format} holds every case. Filter with --format csv or jsonl.")
     with connect(data_dir, workers=0) as client:

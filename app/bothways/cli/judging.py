@@ -7,32 +7,40 @@ from typer import Argument, BadParameter, Option
 
 from bothways.cli import options as o
 from bothways.cli.launching import Launch
+from bothways.cli.paths import dash_as_stdin, require_file
 from bothways.cli.reporting import Reports
-from bothways.cli.specs import (
-    Fields,
-    chosen_judge,
-    columns_of,
-    local_limits,
-    read_fields,
-    require_file,
-)
+from bothways.cli.specs import Fields, chosen_judge, columns_of, local_limits, read_fields
 from bothways.errors import Invalid
 
-_FORMATS = "JSON Lines, JSON, CSV, TSV or xlsx"
+_FORMATS = "JSON Lines, JSON, CSV, TSV or xlsx; - for standard input"
 
 
 def run(
     file: Annotated[
-        Path | None, Argument(metavar="FILE", help=f"Cases with task, a and b: {_FORMATS}.")
+        Path | None,
+        Argument(
+            metavar="FILE", callback=dash_as_stdin, help=f"Cases with task, a and b: {_FORMATS}."
+        ),
     ] = None,
     baseline: Annotated[
-        Path | None, Option(metavar="OLD", help="In place of FILE: the results before the change.")
+        Path | None,
+        Option(
+            metavar="OLD",
+            callback=dash_as_stdin,
+            help="In place of FILE: the results before the change.",
+        ),
     ] = None,
     candidate: Annotated[
-        Path | None, Option(metavar="NEW", help="The results after it, joined to OLD by id.")
+        Path | None,
+        Option(
+            metavar="NEW", callback=dash_as_stdin, help="The results after it, joined to OLD by id."
+        ),
     ] = None,
     questions: Annotated[
-        Path | None, Option(metavar="FILE", help="The questions of FastChat answer files.")
+        Path | None,
+        Option(
+            metavar="FILE", callback=dash_as_stdin, help="The questions of FastChat answer files."
+        ),
     ] = None,
     columns: o.Columns = None,
     judge: o.Judge = None,
@@ -61,7 +69,8 @@ def run(
       bothways run cases.csv --map task=Question --criterion accuracy --dry-run
       bothways run --baseline old.jsonl --candidate new.jsonl --spec gate.toml
     """
-    reports = Reports(as_json=as_json, markdown=markdown, junit=junit, html=html)
+    inputs = [file, spec, questions, *map(_result_file, filter(None, (baseline, candidate)))]
+    reports = Reports(as_json=as_json, markdown=markdown, junit=junit, html=html, inputs=inputs)
     fields = read_fields(
         spec, "experiment", name=name, series=series, repeats=repeats, budget_usd=budget
     )
@@ -75,6 +84,12 @@ def run(
     require_file(file)
     launch = Launch(reports=reports, data_dir=data_dir, dry_run=dry_run, yes=yes, detach=detach)
     launch.start("experiment", cases, fields, columns=mapping)
+
+
+def _result_file(path: Path) -> Path:
+    from bothways.formats.result_files import file_and_column
+
+    return file_and_column(path)[0]
 
 
 def _joined(
@@ -91,7 +106,10 @@ def _joined(
 
 def rank(
     file: Annotated[
-        Path | None, Argument(metavar="FILE", help=f"Cases with task and answers: {_FORMATS}.")
+        Path | None,
+        Argument(
+            metavar="FILE", callback=dash_as_stdin, help=f"Cases with task and answers: {_FORMATS}."
+        ),
     ] = None,
     experiments: Annotated[
         list[str] | None,
@@ -124,7 +142,7 @@ def rank(
       bothways rank examples/answers.jsonl --judge builtin/overlap
       bothways rank answers.csv --baseline production --budget 20
     """
-    reports = Reports(as_json=as_json, markdown=markdown)
+    reports = Reports(as_json=as_json, markdown=markdown, inputs=[file, spec])
     fields = read_fields(
         spec,
         "ranking",
@@ -145,7 +163,10 @@ def rank(
 
 
 def probe(
-    file: Annotated[Path, Argument(metavar="FILE", help=f"Cases to build on: {_FORMATS}.")],
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", callback=dash_as_stdin, help=f"Cases to build on: {_FORMATS}."),
+    ],
     judges: Annotated[
         list[str] | None,
         Option("--judge", metavar="MODEL", help="As for run. Repeat it to compare judges."),
@@ -175,7 +196,7 @@ def probe(
       bothways probe examples/cases.jsonl --judge builtin/first --judge builtin/longer
       bothways probe cases.jsonl --criterion accuracy --sample 50
     """
-    reports = Reports(as_json=as_json, markdown=markdown)
+    reports = Reports(as_json=as_json, markdown=markdown, inputs=[file, spec])
     fields = read_fields(
         spec, "probe", name=name, repeats=repeats, budget_usd=budget, sample=sample
     )

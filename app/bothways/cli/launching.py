@@ -38,6 +38,17 @@ class Launch:
     yes: bool = False
     detach: bool = False
 
+    def __post_init__(self) -> None:
+        for option in self.reports.files:
+            if self.dry_run and option != "--markdown":
+                raise typer.BadParameter("--dry-run has no audit to write.", param_hint=option)
+            if self.detach and not self.dry_run:
+                raise typer.BadParameter(
+                    f"--detach waits for no report. Write it with `bothways resume ID {option} "
+                    "FILE`, which does.",
+                    param_hint=option,
+                )
+
     def start(
         self,
         noun: Noun,
@@ -90,24 +101,31 @@ class Launch:
             with suppress(Conflict):  # It has just finished.
                 kind.pause(run.id)
             if (run := kind.read(run.id)).status not in FINISHED:
-                self._say_state(connection, kind, run)
+                self._say_state(connection, kind, run, is_settled=False)
                 raise typer.Exit(Status.NOT_DONE) from None
-        self.finish(connection, kind, run)
+        self.finish(connection, kind, run, is_settled=run.status == "completed")
 
-    def finish(self, connection: Connection, kind: Kind, run: Run) -> NoReturn:
+    def finish(
+        self, connection: Connection, kind: Kind, run: Run, *, is_settled: bool = True
+    ) -> NoReturn:
         status = report(connection.client, run, self.reports)
         if sys.stderr.isatty():
             output.remark("")
         if sys.stderr.isatty() or run.status != "completed":
-            self._say_state(connection, kind, run)
+            self._say_state(connection, kind, run, is_settled=is_settled)
         raise typer.Exit(status)
 
-    def _say_state(self, connection: Connection, kind: Kind, run: Run) -> None:
+    def _say_state(self, connection: Connection, kind: Kind, run: Run, *, is_settled: bool) -> None:
+        """A run that has only just stopped has calls in flight, which will outdate any count."""
         from bothways.formats.reports.numbers import dollars
 
         progress, cost = run.progress, dollars(run.cost_usd)
         calls = f"{progress.calls_done:,} of {progress.calls:,} calls ({cost})"
-        output.remark(f"{run.id} is {run.status}, at {calls}. {run.reason or ''}".rstrip())
+        state = f"{run.status}, at {calls}" if is_settled else run.status
+        output.remark(f"{run.id} is {state}. {run.reason or ''}".rstrip())
+        if not is_settled:
+            show = self._command("show", run.id)
+            output.remark(f"Any calls in flight are still stored. For the count and cost: {show}")
         if run.status == "paused":
             budget = " --budget USD" if "budget" in (run.reason or "").lower() else ""
             output.remark(f"Go on with: {self._command('resume', run.id)}{budget}")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bothways.cli.paths import dash_as_stdin
+
 DataDir = Annotated[
     Path | None,
     Option(metavar="DIR", help="The data directory. Default: BOTHWAYS_DATA_DIR, or ~/.bothways."),
@@ -39,7 +41,11 @@ Series = Annotated[
 ]
 Spec = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Any other field, such as the gate, in TOML, YAML or JSON."),
+    Option(
+        metavar="FILE",
+        callback=dash_as_stdin,
+        help="Any other field, such as the gate, in TOML, YAML or JSON.",
+    ),
 ]
 Columns = Annotated[
     list[str] | None,

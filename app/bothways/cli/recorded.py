@@ -8,20 +8,30 @@ from typer import Argument, Exit, Option
 
 from bothways.cli import options as o
 from bothways.cli import output
+from bothways.cli.paths import dash_as_stdin, require_file
 from bothways.cli.reporting import Audited, Reports, gate_status
 from bothways.cli.runs import show_runs
-from bothways.cli.specs import columns_of, local_limits, read_fields, require_file
+from bothways.cli.specs import columns_of, local_limits, read_fields
 from bothways.connection import connect
 
 Cases = Annotated[
-    Path | None, Option(metavar="FILE", help="Cases that add texts, slices and labels, by id.")
+    Path | None,
+    Option(
+        metavar="FILE",
+        callback=dash_as_stdin,
+        help="Cases that add texts, slices and labels, by id.",
+    ),
 ]
 
 
 def audit(
     file: Annotated[
         Path,
-        Argument(metavar="FILE", help="A manifest, a bundle, or a FastChat or Arena-Hard log."),
+        Argument(
+            metavar="FILE",
+            callback=dash_as_stdin,
+            help="A manifest, a bundle, or a FastChat or Arena-Hard log.",
+        ),
     ],
     cases: Cases = None,
     columns: o.Columns = None,
@@ -45,7 +55,9 @@ def audit(
     from bothways.formats.text import opened
     from bothways.schemas.experiments import ExperimentSpec
 
-    reports = Reports(as_json=as_json, markdown=markdown, junit=junit, html=html)
+    reports = Reports(
+        as_json=as_json, markdown=markdown, junit=junit, html=html, inputs=[file, cases, spec]
+    )
     limits, mapping = local_limits(), columns_of(columns)
     declared = ExperimentSpec(**read_fields(spec, "experiment")) if spec else None
     with ExitStack() as stack:
@@ -64,7 +76,12 @@ def audit(
 
 def import_(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A manifest, or a FastChat or Arena-Hard log.")
+        Path,
+        Argument(
+            metavar="FILE",
+            callback=dash_as_stdin,
+            help="A manifest, or a FastChat or Arena-Hard log.",
+        ),
     ],
     cases: Cases = None,
     columns: o.Columns = None,

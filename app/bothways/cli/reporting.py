@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bothways.cli import output
+from bothways.cli.paths import check_outputs
 from bothways.errors import Invalid
 from bothways.formats.reports.blocks import Block, Heading
 
@@ -53,12 +53,16 @@ class Reports:
     markdown: Path | None = None
     junit: Path | None = None
     html: Path | None = None
+    inputs: Sequence[Path | None] = ()
+    """The command's own files, which no report may replace."""
 
     def __post_init__(self) -> None:
-        # Before any call is paid for.
-        for path in filter(None, (self.markdown, self.junit, self.html)):
-            if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-                raise Invalid(f"{path}: it cannot be written. Name a file in a folder that exists.")
+        check_outputs(self.files, self.inputs)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        named = {"--markdown": self.markdown, "--junit": self.junit, "--html": self.html}
+        return {option: path for option, path in named.items() if path}
 
     def give(self, document: object, blocks: Sequence[Block]) -> None:
         if self.markdown:
@@ -89,6 +93,7 @@ class Reports:
                 from bothways.formats.reports.html import experiment_page
 
                 path = self.html if is_one else self.html.with_stem(f"{self.html.stem}-{number}")
+                check_outputs(self.files | {"--html": path}, self.inputs)
                 _write(path, experiment_page(audit, flips, cases(), experiment))
         self.give(audits[0] if is_one else audits, blocks)
 

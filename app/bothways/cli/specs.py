@@ -77,9 +77,3 @@ def columns_of(pairs: list[str] | None) -> dict[str, str] | None:
             )
         columns[field] = column
     return columns or None
-
-
-def require_file(path: Path | None) -> None:
-    """A slip in a file's name should not have to wait for the stack to start."""
-    if path is not None and not path.exists():
-        raise Invalid(f"{path}: there is no such file.")
