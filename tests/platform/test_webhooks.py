@@ -32,7 +32,7 @@ def test_pause_and_finish_arrive_signed_with_figures_and_no_texts(start_service,
     service.standin.script = lambda call: replies.error(401, "PRIVATE words of the provider")
     cases = make_cases(12, prefix="PRIVATE")
     experiment = team.submit(cases, webhook=receiver.url("/ok"), gate={"min_win_rate": 0.5})
-    eventually(lambda: arrived)
+    team.wait(experiment, "paused")
     service.standin.script = replies.prefers_longer
     team.act(experiment, "resume")
     eventually(lambda: len(arrived) == 2)
@@ -40,7 +40,7 @@ def test_pause_and_finish_arrive_signed_with_figures_and_no_texts(start_service,
     secret = ok(team.get(f"/v1/teams/{team.team_id}/webhook-secret"))["secret"]
     paused, completed = (Webhook(secret).verify(each.body, each.headers) for each in arrived)
     assert (paused["type"], paused["data"]["pause_cause"]) == ("experiment.paused", "provider")
-    assert completed["type"] == "experiment.completed"
+    assert (paused["data"]["status"], completed["type"]) == ("paused", "experiment.completed")
     data, audit = completed["data"], team.audit(experiment)
     assert data["experiment_id"] == experiment["id"]
     assert (data["finding"], data["gate"]) == ("candidate_better", "pass")

@@ -1,5 +1,7 @@
 """Judging through Anthropic's Message Batches."""
 
+import re
+
 import pytest
 
 from tests.support import replies
@@ -97,6 +99,53 @@ def test_fault_on_a_batch_route_pays_for_nothing_twice(team, standin, route, fau
 
     assert (audit["stable_B"], audit["stable_A"]) == (9, 4)
     assert items_sent(standin) == 2 * len(MIXED)
+
+
+@pytest.mark.parametrize("route", ["retrieve", "results"])
+@pytest.mark.parametrize("fault", [replies.html(404), replies.error(404), replies.body("")])
+def test_batch_that_is_briefly_missing_or_short_is_not_bought_again(team, standin, route, fault):
+    standin.batches.fault = fails_once(route, fault)
+    assert team.audit(team.run(MIXED, delivery="batch"))["complete_pairs"] == len(MIXED)
+    assert items_sent(standin) == 2 * len(MIXED)
+
+
+def test_batch_that_the_provider_has_lost_pauses_and_says_what_resuming_costs(team, standin):
+    experiment = open_batch(team, standin)
+    standin.batches.reset()
+    assert "buys those calls again" in team.wait(experiment, "paused")["reason"]
+
+    team.act(experiment, "resume")
+    assert team.audit(team.wait(experiment, "completed"))["complete_pairs"] == len(MIXED)
+
+
+def test_open_batch_leaves_some_of_a_monthly_budget_to_other_work(service, standin):
+    team = service.new_team(monthly_budget_usd=1)
+    open_batch(team, standin, make_cases(500))
+    assert team.run(make_cases(2, prefix="quick"))["status"] == "completed"
+
+    dear = team.submit(make_cases(1), judge="anthropic/claude-sonnet-4-5")
+    eventually(lambda: "set aside for other work" in (team.read(dear)["reason"] or ""))
+
+
+def test_estimate_names_the_budget_that_sends_one_batch(team, standin):
+    body = {"cases": make_cases(100), "delivery": "batch", "budget_usd": 0.2}
+    note = team.post("/v1/estimates", json=body).json()["notes"][-1]
+    team.run(**body | {"budget_usd": float(re.search(r"\$([\d.]+) sends it at once", note)[1])})
+    assert len(standin.batches.created) == 1
+
+
+def test_delete_is_refused_while_no_worker_could_cancel_the_batch(start_service):
+    service = start_service()
+    team = service.new_team()
+    path = f"/v1/experiments/{open_batch(team, service.standin)['id']}"
+    service.stop()
+    service.workers = 0
+    service.start()
+    assert team.delete(path).status_code == 409
+
+    service.add_worker()
+    eventually(lambda: team.delete(path).status_code == 204)
+    eventually(lambda: service.standin.batches.created[0].cancelled_at)
 
 
 @pytest.mark.parametrize("where", ["create", "items"])

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from bothways.core import provider_reasons
 from bothways.core.prompt import Shown
 from bothways.formats.requests import CallRequest
 from bothways.services import claims
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 FIRST_POLL_SECONDS = 1.0
 CLOCK_SKEW_SECONDS = 300
+RESULTS_KEPT_SECONDS = 29 * 86_400
+DENIALS_TO_BELIEVE = 5
 _DROPPED = CallRequest(Shown("", "", "", ""), b"", 0)
 
 
@@ -33,6 +36,7 @@ class RemoteRun(Run):
         self._provider = provider
         self._news = asyncio.Event()
         self._pause_seconds = FIRST_POLL_SECONDS
+        self._denials = 0
 
     def halt(self, *, leave: bool = False) -> None:
         super().halt(leave=leave)
@@ -89,6 +93,7 @@ class RemoteRun(Run):
             self._drop_bodies()
         is_cancelled = False
         while not await self._provider.batch_has_ended(sent["id"]):
+            self._denials = 0
             # A guess may be someone else's batch, so it is never cancelled.
             may_cancel = not is_cancelled and not sent.get("is_guess")
             if may_cancel and await self.scribe.insist(claims.is_over, claim=self.claim):
@@ -98,6 +103,9 @@ class RemoteRun(Run):
             if self.must_leave:
                 return False
         results = await self._provider.batch_results(sent["id"], ties=self.claim.plan.judge.ties)
+        if len(results) < sent["size"]:
+            # The missing items were billed too, so they are fetched again and not bought again.
+            raise Fault("provider_error", f"It gave {len(results)} of {sent['size']} results.")
         if sent.get("is_guess") and not any(key.startswith(sent["tag"]) for key in results):
             sent["others"].append(sent.pop("id"))
             return False
@@ -120,18 +128,26 @@ class RemoteRun(Run):
         return True
 
     async def _on_fault(self, fault: Fault) -> None:
-        carried = self.claim.carried
-        if fault.http_status == 404 and "id" in carried.get("sent", {}):
-            del carried["sent"]  # The provider no longer has it, so there is nothing to collect.
-            self.pause(fault)
-        elif fault.kind in ("rejected", "too_long", "refused") and not self.is_halted:
+        provider, sent = self.claim.plan.judge.provider, self.claim.carried.get("sent", {})
+        # A gateway's 404 says nothing about a batch that was paid for.
+        may_pass = "id" in sent and fault.http_status == 404
+        if "id" in sent and self._is_gone(sent, fault):
+            del self.claim.carried["sent"]
+            reason = provider_reasons.lost_batch(provider, fault.message)
+            self.scribe.changes(urgent=True).pauses[self.claim] = reason
+            self.halt()
+        elif fault.kind in ("rejected", "too_long", "refused") and not (may_pass or self.is_halted):
             self.pause(fault)
         elif not self.is_halted:
-            self.scribe.changes().holds[self.claim] = (
-                f"{self.claim.plan.judge.provider} does not take or show the batch now "
-                f"({fault.message}). It is asked again until it does."
-            )
+            reason = provider_reasons.held_batch(provider, fault.message)
+            self.scribe.changes().holds[self.claim] = reason
         await self._rest(fault.retry_after_seconds or 0)
+
+    def _is_gone(self, sent: dict[str, Any], fault: Fault) -> bool:
+        is_denied = fault.http_status == 404 and b"not_found_error" in (fault.body or b"")
+        self._denials = self._denials + 1 if is_denied else 0
+        is_expired: bool = time.time() - sent["at"] > RESULTS_KEPT_SECONDS
+        return is_expired or self._denials >= DENIALS_TO_BELIEVE
 
     def _drop_bodies(self) -> None:
         """An open batch may wait for hours, and only its requests' hashes are still needed."""

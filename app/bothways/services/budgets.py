@@ -9,6 +9,8 @@ from bothways.store import callers, experiments, ledger
 from bothways.store.experiments import PauseCause
 from bothways.store.scope import AnyRow
 
+_WAITING = "What is left of the budget is set aside for other work. It goes on when that ends."
+
 
 class Limit(NamedTuple):
     name: str
@@ -20,6 +22,12 @@ class Limit(NamedTuple):
     @property
     def free(self) -> int:
         return self.budget - self.spent - self.reserved
+
+    @property
+    def free_for_a_day(self) -> int:
+        """A provider's batch holds its money for hours, so it leaves the team's other work some."""
+        spared = (self.budget - self.spent) // 10 if self.cause == "monthly_budget" else 0
+        return self.free - max(spared, 0)
 
 
 class Purse:
@@ -61,9 +69,11 @@ class Purse:
             )
             return True
         short = next((limit for limit in limits if limit.spent + needed > limit.budget), None)
-        if short is None or ledger.reserved(
-            connection, experiment.team_id, experiment=experiment.number
-        ):
+        if ledger.reserved(connection, experiment.team_id, experiment=experiment.number):
+            return False
+        if short is None:
+            if experiment.reason != _WAITING:
+                experiments.change(connection, experiment.number, reason=_WAITING)
             return False
         reason = (
             f"{short.name} of ${short.budget / NANO:g} is reached: ${short.spent / NANO:.4f} is "

@@ -104,12 +104,17 @@ def _may_start(
     if not limits or not claim.pairs:
         return True
     room, reserved, fitting = min(limit.free for limit in limits), 0, 0
+    is_remote = claim.lane == "remote"
+    polite_room = min(limit.free_for_a_day for limit in limits) if is_remote else room
+    if any(limit.reserved for limit in limits):
+        room = polite_room
     for pair in claim.pairs:
         each = pricing.most_a_call_costs(backend.settings, claim.plan, len(pair.content))
         needed = None if each is None else each * pair.marks.count(marks.PENDING)
         if needed is None or (needed and reserved + needed > room):
             break
-        reserved, fitting = reserved + needed, fitting + 1
+        # Only a first pair that runs alone may use it all, so that a run never stalls.
+        room, reserved, fitting = polite_room, reserved + needed, fitting + 1
     if not fitting:
         batches.shelve(connection, claim.id)
         if purse.pause_if_spent(experiment, limits, needed):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import ceil
 from typing import cast
 
 from bothways.core import rule_judges
@@ -20,6 +21,7 @@ from bothways.services import judges, plans, pricing, probes, rankings, submissi
 from bothways.services.backend import Backend
 from bothways.services.callers import Caller
 from bothways.services.forecast import REPLY_TOKENS, Forecast
+from bothways.services.pricing import NANO
 from bothways.services.suite_layouts import Blueprint
 from bothways.store import workers
 
@@ -169,6 +171,13 @@ def _notes(
         )
     if spec.budget_usd is not None and (estimate.cost_usd or 0) > spec.budget_usd:
         yield f"The budget of {_usd(spec.budget_usd)} is below this, so the run may pause."
+    in_batches = any(plan.delivery == "batch" for plan in forecast.plans)
+    if in_batches and spec.budget_usd is not None and forecast.reserved > spec.budget_usd * NANO:
+        yield (
+            "A batch holds only as many calls as the budget covers at their dearest, so this goes "
+            "in several rounds of up to a day each. A budget of "
+            f"{_usd(ceil(100 * forecast.reserved / NANO) / 100)} sends it at once."
+        )
 
 
 def _usd(dollars: float) -> str:

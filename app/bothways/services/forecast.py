@@ -29,6 +29,8 @@ class Forecast:
     tokens: TokenCounts = field(default_factory=TokenCounts)
     cost: int = 0
     max_cost: int = 0
+    reserved: int = 0
+    """What a budget would set aside for all the calls at once."""
     unpriced: set[str] = field(default_factory=set)
     _cached_rubrics: set[str] = field(default_factory=set)
 
@@ -50,6 +52,8 @@ class Forecast:
             if calls:
                 # The orders hold the same texts, so one stands for both.
                 self._add_pair(plan, requests_for(plan, content)["AB"], calls)
+                each = pricing.most_a_call_costs(self.settings, plan, len(content))
+                self.reserved += calls * (each or 0)
 
     def _add_pair(self, plan: Plan, request: CallRequest, calls: int) -> None:
         most = TokenCounts(request.input_tokens, plan.judge.max_tokens)

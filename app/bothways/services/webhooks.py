@@ -19,7 +19,6 @@ ATTEMPTS_KEPT = 50
 
 # A list of what may leave, so that a field added to the audit can't carry a text out.
 _FIGURES = (
-    "status",
     "finding",
     "reliability",
     "cases",
@@ -58,7 +57,8 @@ def payload_of(*, backend: Backend, delivery: AnyRow) -> bytes:
     data = {
         **which,
         "series": experiment.series,
-        "pause_cause": experiment.pause_cause,
+        "status": delivery.event.removeprefix("experiment."),
+        "pause_cause": delivery.pause_cause,
         "gate": audit["gate"] and audit["gate"]["status"],
         "warnings": [warning["code"] for warning in audit["warnings"]],
         **{name: audit[name] for name in _FIGURES},

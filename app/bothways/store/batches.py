@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import orjson
 from sqlalchemy import Connection, bindparam, case, exists, func, select
 
 from bothways.ids import new_id
@@ -141,6 +142,16 @@ def at_horizon(connection: Connection) -> list[int]:
 
 def any_left(connection: Connection, number: int) -> bool:
     return bool(connection.scalar(select(exists().where(batches.c.experiment == number))))
+
+
+def has_unattended_remote(connection: Connection, number: int) -> bool:
+    """Whether a batch is open at the provider, and no living worker holds it."""
+    query = select(batches.c.carried).where(
+        batches.c.experiment == number,
+        batches.c.lane == "remote",
+        batches.c.worker.is_(None) | (batches.c.due_at < clock()),
+    )
+    return any("sent" in orjson.loads(carried or b"{}") for carried in connection.scalars(query))
 
 
 def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:

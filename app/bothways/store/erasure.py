@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
+from bothways.errors import Conflict
 from bothways.ids import CASE_KEYS
 from bothways.store import tables
+from bothways.store.batches import has_unattended_remote
 from bothways.store.experiments import shelve_batches
 from bothways.store.scope import AnyRow
 from bothways.store.tables import case_keys, cases, experiments, judgements, pairs
@@ -17,6 +19,11 @@ ABANDONED_AFTER_SECONDS = 120
 def hide(connection: Connection, experiment: AnyRow) -> None:
     """From this commit on, the experiment is gone for every reader and worker."""
     number = experiment.number
+    if has_unattended_remote(connection, number):
+        raise Conflict(
+            f"{experiment.id} has a batch open at the provider, which would go on billing with no "
+            "worker to cancel it. Start one, as `bothways serve` does, and delete it then."
+        )
     connection.execute(experiments.update().filter_by(number=number).values(hidden_at=time.time()))
     for table in (tables.runs, tables.summaries, tables.reviews, tables.offers):
         connection.execute(table.delete().filter_by(experiment=number))

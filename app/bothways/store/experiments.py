@@ -161,6 +161,7 @@ def set_status(
             "experiment_id": experiment.id,
             "url": experiment.webhook,
             "event": f"experiment.{status}",
+            "pause_cause": cause,
             "due_at": now,
             "created_at": now,
         }

@@ -115,6 +115,7 @@ class DeliveryRecord(SQLModel, table=True):
     experiment_id: str = Field(index=True)
     url: str
     event: str
+    pause_cause: str | None = None
     state: str = "pending"
     payload: bytes | None = None
     attempts: bytes = b"[]"

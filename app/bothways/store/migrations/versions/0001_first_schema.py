@@ -51,6 +51,7 @@ def upgrade() -> None:
         sa.Column("experiment_id", sa.String(), nullable=False),
         sa.Column("url", sa.String(), nullable=False),
         sa.Column("event", sa.String(), nullable=False),
+        sa.Column("pause_cause", sa.String(), nullable=True),
         sa.Column("state", sa.String(), nullable=False),
         sa.Column("payload", sa.LargeBinary(), nullable=True),
         sa.Column("attempts", sa.LargeBinary(), nullable=False),
