@@ -47,6 +47,26 @@ def test_adjudicating_first_does_not_strip_the_sample_of_its_hard_cases():
     assert report.sampled_labels == queue.index(easy[-1]) + 1 > 10
 
 
+@pytest.mark.parametrize("lane", ["calibration", "decisive"])
+def test_every_blind_label_counts_once_every_case_has_one(lane):
+    marks = [FLIP, FLIP, WIN] * 10
+    reviews = [Review(at, "p", "A", "adjudication") for at in range(30) if marks[at] == FLIP]
+    reviews += [Review(at, "p", "B", lane) for at in range(30) if marks[at] == WIN]
+    for seed in range(10):
+        report = calibrate(pairs_of(marks), Setting(seed=seed), reviews)
+        assert (report.sampled_labels, report.left_out, report.agreement.count) == (30, 0, 10)
+
+
+@pytest.mark.parametrize("drawn", [0, 1, 3])
+def test_disputes_settled_later_do_not_join_a_sample_that_has_just_begun(drawn):
+    pairs = pairs_of([FLIP, WIN] * 20)
+    for setting in (Setting(seed=seed) for seed in range(10)):
+        sample = lane_positions(pairs, setting, "calibration")[:drawn]
+        reviews = [Review(at, "p", "B", "calibration") for at in sample]
+        reviews += [Review(at, "p", "B", "adjudication") for at in {*range(0, 40, 2)} - {*sample}]
+        assert calibrate(pairs, setting, reviews).sampled_labels == drawn
+
+
 def test_reviewers_are_compared_and_their_differences_listed():
     votes = {0: ["B", "B"], 1: ["A", "B"], 2: ["A", "A", "tie"], 3: ["both_bad"], 4: ["B"]}
     reviews = [

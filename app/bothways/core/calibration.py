@@ -80,11 +80,14 @@ def _sampled_votes(pairs: Pairs, setting: Setting, reviews: Sequence[Review]) ->
     """
     blind = [review for review in reviews if review.lane is not None]
     drawn = {review.position for review in blind if review.lane == "calibration"}
-    if drawn:
+    if blind:
         queue = np.array(lane_positions(pairs, setting, "calibration"), np.int64)
-        answered = np.cumsum(np.isin(queue, [review.position for review in blind]))
-        worked = answered >= _WORKED_THROUGH * np.arange(1, len(queue) + 1)
-        reached = np.flatnonzero(worked & np.isin(queue, list(drawn))).max(initial=0)
+        answered = np.isin(queue, [review.position for review in blind])
+        worked = np.cumsum(answered) >= _WORKED_THROUGH * np.arange(1, len(queue) + 1)
+        reached = int(np.flatnonzero(worked & np.isin(queue, list(drawn))).max(initial=0))
+        # All of the rest or none: a run that ends at an unanswered case would add only disputes.
+        if answered[reached:].all():
+            reached = len(queue)
         drawn.update(queue[:reached].tolist())
     return latest_votes(review for review in blind if review.position in drawn)
 
