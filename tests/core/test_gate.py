@@ -139,6 +139,19 @@ def test_reviews_reach_the_gate_only_under_require_review():
     assert (status("B", require_review=True), status("A", require_review=True)) == ("pass", "fail")
 
 
+def test_a_row_that_reads_reviews_says_so():
+    def reasons(reviews, **gate):
+        rows = audit_of([WIN] * 8 + [FLIP] * 2, gate=gate, reviews=reviews).gate.rows
+        return {row.rule: row.reason for row in rows}
+
+    reviews = [Review(9, "r1", "B", "adjudication")]
+    reviewed = reasons(reviews, require_review=True)
+    assert reviewed["max_flip_rate"] == "After review, the flip rate is 10%, within 40%."
+    assert reviewed["require_review"].startswith("Still to adjudicate: 1 ")
+    for raw in (reasons([], require_review=True), reasons(reviews, max_losses=0)):
+        assert raw["max_flip_rate"] == "The flip rate is 20%, within 40%."
+
+
 def fair(b_is_better, _):
     return np.where(b_is_better, WIN, LOSS)
 

@@ -26,15 +26,19 @@ def decide_gate(
     for rule in rules_of(setting.gate, setting.slice_names):
         scope = (reviewed if rule.reads_reviews else raw).scope(rule.slice)
         if looks is None or looks.waits_for_review:
-            rows.append(_fixed_row(rule, scope, setting))
+            after_review = rule.reads_reviews and reviewed is not raw
+            rows.append(_fixed_row(rule, scope, setting, after_review=after_review))
         else:
             rows.append(_sequential_row(rule, scope, looks))
     status, reason = _verdict(rows, setting)
     return GateResult(status=status, reason=reason, rows=rows)
 
 
-def _fixed_row(rule: Rule, scope: Scope, setting: Setting) -> GateRow:
+def _fixed_row(rule: Rule, scope: Scope, setting: Setting, *, after_review: bool) -> GateRow:
     row = gate_row(rule, scope, AFTER_LOOKS if setting.stop_early else PLAIN)
+    # Its figure differs from the report's headline, which stays the judge's own.
+    if after_review and rule.name not in (_KNOWN_BEFORE_JUDGING, "require_review"):
+        row = replace(row, reason=f"After review, {row.reason[0].lower()}{row.reason[1:]}")
     pending = scope.pairs_with(PENDING)
     if not pending or rule.name == _KNOWN_BEFORE_JUDGING:
         return row
