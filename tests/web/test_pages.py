@@ -195,4 +195,7 @@ def test_repeats_unknown_verdicts_and_missing_texts_have_their_pages(team):
     )
     assert "This case has no texts" in browser.get(f"{base}/cases/1").text
     assert browser.get(f"{base}/review/adjudication").status_code == 410
+    for page in (browser.get(f"{base}/{tab}").text for tab in ("review", "calibration")):
+        assert "were not imported" in page
+        assert not [link for link in links(page) if "/review/" in link]
     assert "No case matches" in browser.get(f"{base}/cases?gap={10**30}&slice=none").text

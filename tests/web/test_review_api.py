@@ -40,6 +40,28 @@ def test_the_list_of_queues_names_no_system(team):
     assert listed["name"] == "[system] vs [system] ([system]), again"
 
 
+def test_a_rankings_queues_are_numbered_under_its_name_without_any_of_its_systems(any_team):
+    question = {"task": "Which?", "answers": {"ash": "This.", "elm": "That one.", "oak": "No."}}
+    ranking = {"name": "Is Oak best?", "judge": "builtin/longer", "cases": [question]}
+    ok(any_team.post("/v1/rankings", json=ranking))
+    listed = any_team.with_role("reviewer").every("/v1/review-queues", limit=2)
+    assert sorted(each["name"] for each in listed) == [
+        f"Is [system] best?, pair {number} of 3" for number in (1, 2, 3)
+    ]
+
+
+def test_reviewers_of_an_import_without_a_criterion_get_a_question(team):
+    judgements = [{"case": "c0", "order": order, "winner": "first"} for order in ("AB", "BA")]
+    files = {
+        "file": ("manifest.json", json.dumps({"cases": ["c0"], "judgements": judgements})),
+        "cases": ("cases.json", json.dumps(make_cases(1))),
+    }
+    imported = ok(team.post("/v1/imports", files=files))
+    (item,) = queue(team, imported)["data"]
+    assert item["criterion"]["description"].startswith("Which answer serves the person")
+    assert imported["judge"]["criterion"]["name"] == "unrecorded"
+
+
 def test_an_import_without_texts_is_not_offered_for_review(any_team):
     judged = flipped_run(any_team, 2)
     ok(any_team.post("/v1/imports", json=any_team.read(judged, "manifest")))

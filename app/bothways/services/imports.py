@@ -31,7 +31,7 @@ from bothways.store.receipts import Receipt
 from bothways.store.scope import AnyRow
 
 UNNAMED_JUDGE = "unknown"
-_UNSTATED = Criterion(name="unrecorded", description="The recorded verdicts do not say.")
+UNSTATED_CRITERION = Criterion(name="unrecorded", description="The recorded verdicts do not say.")
 _UNFINISHED = "Some pairs of the recorded run were never judged."
 
 
@@ -121,7 +121,7 @@ def _verdicts_hash(runs: Sequence[RecordedRun]) -> str:
 
 def _judge(described: DescribedRun, verdicts: str) -> Judge:
     """A judge without a name is known by its file's verdicts, so that no two are taken for one."""
-    criterion = described.criterion or _UNSTATED
+    criterion = described.criterion or UNSTATED_CRITERION
     identity = ["imported", described.judge_model or verdicts, criterion.model_dump()]
     return Judge(
         model=described.judge_model or UNNAMED_JUDGE,

@@ -1,6 +1,5 @@
 """The blind queues: what each reviewer is shown next."""
 
-import re
 import time
 from collections.abc import Sequence
 from typing import get_args
@@ -9,6 +8,7 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from bothways.core import texts
+from bothways.core.criteria import PRESETS
 from bothways.core.lanes import lane_positions, side_shown_first
 from bothways.core.queues import Desk, Hold, Standing
 from bothways.core.vocabulary import Lane
@@ -16,11 +16,14 @@ from bothways.errors import Erased
 from bothways.ids import new_id
 from bothways.schemas.common import Page
 from bothways.schemas.experiments import Plan
+from bothways.schemas.judges import Criterion
 from bothways.schemas.reviews import Reviewable, ReviewItem, ReviewQueue
 from bothways.services.backend import Backend
+from bothways.services.blind_names import blind_name, names_in_ranking
 from bothways.services.callers import Caller
 from bothways.services.experiments import find
 from bothways.services.figures import setting_of
+from bothways.services.imports import UNSTATED_CRITERION
 from bothways.services.pair_cache import pairs_of
 from bothways.services.plans import stored_plan
 from bothways.services.results import PAGE_BYTES
@@ -29,6 +32,8 @@ from bothways.store.scope import AnyRow
 
 HOLD_SECONDS = 15 * 60
 ITEMS_AT_ONCE = 20
+_GENERAL_QUESTION = Criterion(name="helpfulness", description=PRESETS["helpfulness"])
+"""For reviewers of an import that does not say what its judge was asked."""
 
 
 def list_reviewable(
@@ -36,28 +41,38 @@ def list_reviewable(
 ) -> Page[Reviewable]:
     with backend.db.read() as connection:
         rows, next_cursor = browsing.reviewable(connection, team_id, limit=limit, cursor=cursor)
-    return Page(data=[reviewable(row) for row in rows], next_cursor=next_cursor)
+        return Page(data=_reviewables(connection, team_id, rows), next_cursor=next_cursor)
 
 
-def reviewable(row: AnyRow) -> Reviewable:
-    plan = stored_plan(row.plan)
-    return Reviewable(
-        id=row.id,
-        name=row.name and _without_systems(row.name, plan),
-        status=row.status,
-        criterion=plan.judge.criterion.name,
-        cases=row.cases,
-        created_at=row.created_at,
-    )
+def reviewable(*, backend: Backend, experiment: AnyRow) -> Reviewable:
+    with backend.db.read() as connection:
+        return _reviewables(connection, experiment.team_id, [experiment])[0]
 
 
-def _without_systems(name: str, plan: Plan) -> str:
-    """An experiment's name often says who is compared, and a ranking's always does."""
-    sides = (plan.baseline, plan.candidate)
-    telling = filter(None, (word for side in sides for word in (side.name, side.model)))
-    if pattern := "|".join(map(re.escape, sorted(telling, key=len, reverse=True))):
-        return re.sub(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", "[system]", name, flags=re.I)
-    return name
+def why_unreviewable(*, backend: Backend, experiment: AnyRow) -> str | None:
+    with backend.db.read() as connection:
+        return None if browsing.has_texts(connection, experiment) else _no_texts(experiment)
+
+
+def _no_texts(experiment: AnyRow) -> str:
+    why = "were erased" if experiment.texts_erased else "were not imported"
+    return f"There is nothing to review: the texts of {experiment.id} {why}."
+
+
+def _reviewables(connection: Connection, team_id: str, rows: Sequence[AnyRow]) -> list[Reviewable]:
+    rankings = browsing.rankings(connection, team_id, {row.parent for row in rows if row.parent})
+    names = {ranking.id: names_in_ranking(ranking) for ranking in rankings}
+    return [
+        Reviewable(
+            id=row.id,
+            name=names.get(row.parent, {}).get(row.id) or blind_name(row),
+            status=row.status,
+            criterion=stored_plan(row.plan).judge.criterion.name,
+            cases=row.cases,
+            created_at=row.created_at,
+        )
+        for row in rows
+    ]
 
 
 def standings(*, backend: Backend, caller: Caller, experiment: AnyRow) -> dict[Lane, Standing]:
@@ -127,8 +142,7 @@ def _items(backend: Backend, experiment: AnyRow, offers: Sequence[AnyRow]) -> li
         with backend.db.read() as connection:
             rows = cases.at_positions(connection, experiment.number, list(offered))
         if not all(row.content for row in rows):
-            why = "were erased" if experiment.texts_erased else "were not imported"
-            raise Erased(f"There is nothing to review: the texts of {experiment.id} {why}.")
+            raise Erased(_no_texts(experiment))
         items += [_item(plan, offered[row.position], row.content) for row in rows]
         if (size := size + sum(len(row.content) for row in rows)) > PAGE_BYTES:
             break
@@ -140,9 +154,10 @@ def _item(plan: Plan, offer: AnyRow, content: bytes) -> ReviewItem:
     case = from_json(content)
     first, second = ("a", "b") if offer.first == "A" else ("b", "a")
     judge_saw_reference = plan.api == "imported" or "{reference}" in plan.judge.template
+    criterion = plan.judge.criterion
     return ReviewItem(
         id=offer.id,
-        criterion=plan.judge.criterion,
+        criterion=_GENERAL_QUESTION if criterion == UNSTATED_CRITERION else criterion,
         task=texts.task_text(case["task"]),
         reference=case.get("reference") if judge_saw_reference else None,
         first=texts.answer_text(case[first]),

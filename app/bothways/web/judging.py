@@ -2,7 +2,7 @@
 
 from fastapi import Response
 
-from bothways.services import browsing, calibration
+from bothways.services import browsing, calibration, review_queues
 from bothways.services.experiments import experiment_view
 from bothways.web.cases import links_to_cases
 from bothways.web.experiments import MOST_ROWS
@@ -17,6 +17,7 @@ def calibration_page(visit: ReadsFigures, experiment_id: str, whole: bool = Fals
     return visit.page(
         "calibration.html",
         experiment=experiment_view(row),
+        obstacle=review_queues.why_unreviewable(backend=visit.backend, experiment=row),
         report=calibration.calibration_of(visit.backend, row),
         cases_url=links_to_cases(visit, row.id),
         most_rows=None if whole else MOST_ROWS,
