@@ -1,3 +1,4 @@
+import html
 import re
 import threading
 
@@ -127,6 +128,40 @@ def test_each_count_leads_to_exactly_its_cases(any_team, standin):
     for address, count in counted:
         listing = browser.get(address.replace("&amp;", "&")).text
         assert re.search(r'id="total">(\d+) ', listing)[1] == count, address
+
+
+def test_reviewed_counts_and_confusion_cells_lead_to_exactly_their_cases(any_team, standin):
+    standin.script = lambda call: "first" if "flip" in call.task else replies.prefers_longer(call)
+    cases = [
+        *make_cases(4, prefix="flip", label="A"),
+        *make_cases(2, prefix="win", label="B"),
+        *make_cases(1, prefix="loss", longer="a", label="both_bad"),
+    ]
+    experiment = any_team.run(cases)
+    for case, label in {"flip0": "A", "flip1": "both_bad", "win0": "B"}.items():
+        ok(post_review(any_team, experiment, case=case, label=label))
+    base, browser = f"/experiments/{experiment['id']}", signed_in(any_team)
+    pages = browser.get(base).text + browser.get(f"{base}/calibration").text
+    counted = re.findall(
+        r'href="[^"]*/cases\?((?:reviewed|label)=[^"]*)">(?:<strong>)?(\d+)', pages
+    )
+    found = {}
+    for query, count in ((html.unescape(query), count) for query, count in counted):
+        listing = browser.get(f"{base}/cases?{query}").text
+        found[query] = re.findall(r'/cases/\d+\?[^"]*">(\w+)<', listing)
+        assert len(found[query]) == int(count), query
+    assert found == {
+        "reviewed=reviewed_pairs": ["flip0", "flip1", "win0"],
+        "reviewed=changed_pairs": ["flip0", "flip1"],
+        "reviewed=both_bad": ["flip1"],
+        "reviewed=awaiting_review": ["flip2", "flip3"],
+        "reviewed=stable_A": ["flip0", "loss0"],
+        "reviewed=stable_B": ["win0", "win1"],
+        "reviewed=stable_tie": ["flip1"],
+        "label=A&winner=tie": ["flip0", "flip1", "flip2", "flip3"],
+        "label=B&winner=B": ["win0", "win1"],
+        "label=tie&winner=A": ["loss0"],
+    }
 
 
 def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team):

@@ -39,12 +39,9 @@ def calibrate(pairs: Pairs, setting: Setting, reviews: Sequence[Review] = ()) ->
     pairs = readable(pairs, setting)
     whole, every_vote = whole_of(pairs), latest_votes(reviews)
     votes = _sampled_votes(pairs, setting, reviews)
-    reviewed = majority_labels(pairs, votes)
-    labels = np.where(reviewed == NO_LABEL, pairs.label, reviewed)
+    reviewed, labels = _labels(pairs, votes)
     labelled = labels != NO_LABEL
-    compared = labelled & pairs.among(*COMPLETE)
-    people = labels.clip(0, SIDE_TIE)
-    judge = np.select([pairs.among(STABLE_A), pairs.among(STABLE_B)], [SIDE_A, SIDE_B], SIDE_TIE)
+    people, judge, compared = _sides(pairs, labels)
     (overall,) = _agreements(whole.scopes, people, judge, compared)
     slices = Scopes.of_slices(pairs, len(setting.slice_names))
     by_slice = zip(setting.slice_names, _agreements(slices, people, judge, compared), strict=True)
@@ -70,6 +67,29 @@ def calibrate(pairs: Pairs, setting: Setting, reviews: Sequence[Review] = ()) ->
             if len({min(label, SIDE_TIE) for label in cast.values()}) > 1
         ),
     )
+
+
+def confusion_positions(
+    pairs: Pairs, setting: Setting, reviews: Sequence[Review], *, label: str, winner: str
+) -> list[int]:
+    """The cases that `confusion[label][winner]` counts."""
+    pairs = readable(pairs, setting)
+    _, labels = _labels(pairs, _sampled_votes(pairs, setting, reviews))
+    people, judge, compared = _sides(pairs, labels)
+    in_cell = (people == SIDES.index(label)) & (judge == SIDES.index(winner))
+    return pairs.positions(compared & in_cell)
+
+
+def _labels(pairs: Pairs, votes: Votes) -> tuple[Ints, Ints]:
+    """The reviewers' labels, and the same with the cases' own in the gaps."""
+    reviewed = majority_labels(pairs, votes)
+    return reviewed, np.where(reviewed == NO_LABEL, pairs.label, reviewed)
+
+
+def _sides(pairs: Pairs, labels: Ints) -> tuple[Ints, Ints, Flags]:
+    """People's side, the judge's, and where both have one."""
+    judge = np.select([pairs.among(STABLE_A), pairs.among(STABLE_B)], [SIDE_A, SIDE_B], SIDE_TIE)
+    return labels.clip(0, SIDE_TIE), judge, (labels != NO_LABEL) & pairs.among(*COMPLETE)
 
 
 def _sampled_votes(pairs: Pairs, setting: Setting, reviews: Sequence[Review]) -> Votes:

@@ -2,15 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from bothways.core import pair_facts as facts
 from bothways.core.flips import gap_bins
-from bothways.core.inputs import Setting, unpack_checks, unpack_slices
-from bothways.core.pairs import Flags, Ints, Pairs
+from bothways.core.inputs import Review, Setting, unpack_checks, unpack_slices
+from bothways.core.pairs import BOTH_BAD, Flags, Ints, Pairs
 from bothways.core.stopping import readable
 from bothways.core.vocabulary import Outcome
+from bothways.core.votes import adjudicated, latest_votes, majority_labels
+
+ReviewedCount = Literal[
+    "reviewed_pairs",
+    "changed_pairs",
+    "both_bad",
+    "awaiting_review",
+    "stable_A",
+    "stable_B",
+    "stable_tie",
+]
+"""Fields of the audit's `reviewed`."""
 
 _CHECK_RESULTS = {
     "passes_A": {(True, False), (True, True)},
@@ -58,6 +71,24 @@ def select(pairs: Pairs, setting: Setting, selection: Selection) -> Ints:
     if selection.positions is not None:
         chosen &= np.isin(pairs.position, selection.positions)
     return np.sort(pairs.position[chosen])
+
+
+def reviewed_positions(
+    pairs: Pairs, setting: Setting, reviews: Sequence[Review], count: ReviewedCount
+) -> list[int]:
+    raw = readable(pairs, setting)
+    labels = majority_labels(raw, latest_votes(reviews))
+    after = adjudicated(raw, labels)
+    chosen: dict[ReviewedCount, Flags] = {
+        "reviewed_pairs": after.settled,
+        "changed_pairs": after.outcome != raw.outcome,
+        "both_bad": labels == BOTH_BAD,
+        "awaiting_review": after.among(*facts.DISPUTED),
+        "stable_A": after.among(facts.STABLE_A),
+        "stable_B": after.among(facts.STABLE_B),
+        "stable_tie": after.among(facts.STABLE_TIE),
+    }
+    return raw.positions(chosen[count])
 
 
 def _cell_of(marks: str) -> tuple[str, str]:

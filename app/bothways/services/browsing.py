@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from bothways.core.calibration import confusion_positions
 from bothways.core.figures import Versus
-from bothways.core.selection import Selection, select
+from bothways.core.inputs import Review, Setting
+from bothways.core.pairs import Pairs
+from bothways.core.selection import ReviewedCount, Selection, reviewed_positions, select
 from bothways.errors import NotFound
 from bothways.schemas.common import Page
 from bothways.schemas.experiments import CaseEvidence, CaseResult, Experiment
 from bothways.services.backend import Backend
 from bothways.services.experiments import experiment_view
-from bothways.services.figures import setting_of
+from bothways.services.figures import inputs_of, setting_of
 from bothways.services.pair_cache import EXPERIMENTS_KEPT, pairs_of
 from bothways.services.results import views
 from bothways.services.versus import compare_judges
@@ -99,6 +102,22 @@ def two_judges(backend: Backend, experiment: AnyRow, other: AnyRow) -> Versus:
     return compare_judges(
         backend=backend, team_id=experiment.team_id, experiment_id=experiment.id, other_id=other.id
     )
+
+
+def after_review(*, backend: Backend, experiment: AnyRow, count: ReviewedCount) -> list[int]:
+    return reviewed_positions(*_with_reviews(backend, experiment), count)
+
+
+def in_confusion_cell(
+    *, backend: Backend, experiment: AnyRow, label: str, winner: str
+) -> list[int]:
+    return confusion_positions(*_with_reviews(backend, experiment), label=label, winner=winner)
+
+
+def _with_reviews(backend: Backend, experiment: AnyRow) -> tuple[Pairs, Setting, list[Review]]:
+    with backend.db.snapshot() as connection:
+        now = experiments.require(connection, experiment.team_id, experiment.id)
+        return inputs_of(connection, now)[1:]
 
 
 def _positions(backend: Backend, experiment: AnyRow, selection: Selection) -> Sequence[int]:

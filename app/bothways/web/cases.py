@@ -9,7 +9,7 @@ from fastapi import Path, Query, Response
 from fastapi.responses import StreamingResponse
 
 from bothways.core.figures import Audit
-from bothways.core.selection import Selection
+from bothways.core.selection import ReviewedCount, Selection
 from bothways.core.vocabulary import Outcome
 from bothways.formats.case_export import cases_as_csv
 from bothways.schemas.common import Request, validated
@@ -30,6 +30,7 @@ router = page_router("/experiments/{experiment_id}")
 Number = Annotated[int, Path(ge=1, lt=2**31)]
 """A case's place in its file, from 1: an id may be any text, which no path can hold."""
 Verdict = Literal["first", "second", "tie", "unstable", "unknown"]
+Side = Literal["A", "B", "tie"]
 
 
 class Filters(Request):
@@ -41,6 +42,10 @@ class Filters(Request):
     check: str | None = None
     result: Literal["passes_A", "passes_B", "regressions", "fixes", "winner_failed"] | None = None
     among: Literal["judge_differs", "people_differ", "open"] | None = None
+    reviewed: ReviewedCount | None = None
+    label: Side | None = None
+    winner: Side | None = None
+    """With `label`, a cell of calibration's confusion table."""
     against: str | None = None
     """Another experiment on the same cases, whose judge chose the opposite winner."""
 
@@ -173,6 +178,12 @@ def _listed_positions(visit: Visit, experiment: AnyRow, filters: Filters) -> Seq
     if filters.against:
         other = visit.experiment(filters.against)
         return browsing.two_judges(backend, experiment, other).opposite_positions
+    if filters.reviewed:
+        return browsing.after_review(backend=backend, experiment=experiment, count=filters.reviewed)
+    if filters.label and filters.winner:
+        return browsing.in_confusion_cell(
+            backend=backend, experiment=experiment, label=filters.label, winner=filters.winner
+        )
     if filters.among == "open":
         served = audits.get_reports(backend=backend, team_id=team_id, experiment_id=experiment.id)
         reviewed = parsed(Audit, served.audit).reviewed

@@ -44,6 +44,16 @@ CHECK_COUNTS = {
     "winner_failed": "Winner failed it",
 }
 
+REVIEWED_COUNTS = {
+    "reviewed_pairs": "that reviewers settled",
+    "changed_pairs": "that reviewers changed",
+    "both_bad": "where reviewers found both answers bad",
+    "awaiting_review": "still in dispute",
+    "stable_A": "that A wins after review",
+    "stable_B": "that B wins after review",
+    "stable_tie": "tied after review",
+}
+
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
