@@ -27,6 +27,20 @@ def test_an_upload_is_previewed_refused_with_its_cause_and_stored_once(team):
     assert (experiment["seed"], experiment["gate"]["min_win_rate"]) == (7, 0.5)
 
 
+def test_an_upload_without_a_name_takes_its_files(team):
+    browser = signed_in(team)
+    for filename, fields, name in [
+        ("refunds é.csv", {}, "refunds é.csv"),
+        (f"\x85{'x' * 250}.csv", {}, "x" * 200),
+        ("cases.csv", {"name": "Typed"}, "Typed"),
+        ("cases.csv", {"further": '{"name": "In JSON"}'}, "In JSON"),
+    ]:
+        form = {"csrf": browser.csrf, "judge": "builtin/longer"} | fields
+        file = {"file": (filename, "task,a,b\nSum?,4,42\n")}
+        address = browser.post("/experiments/new", data=form, files=file).headers["location"]
+        assert ok(team.get(f"/v1{address}"))["name"] == name
+
+
 def test_a_key_made_on_the_page_is_shown_once_and_works_until_revoked(service, team):
     browser = signed_in(team)
     form = {"csrf": browser.csrf, "once": "1", "name": "grafana", "role": "viewer"}

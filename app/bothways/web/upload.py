@@ -1,6 +1,7 @@
 """A new experiment from an uploaded file, with a look at it first."""
 
 import secrets
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -62,6 +63,8 @@ def submit(visit: Submits) -> Response:
     spec, cases = forms.spec_in(visit), _uploaded_cases(visit)
     if cases is None and spec.cases_from is None:
         raise Invalid("Choose a file of cases first.")
+    if spec.name is None and (file := _uploaded_file(visit)):
+        spec = spec.model_copy(update={"name": _as_name(file.filename or "")})
     experiment = submission.submit_experiment(
         backend=visit.backend,
         caller=visit.caller,
@@ -72,9 +75,18 @@ def submit(visit: Submits) -> Response:
     return visit.redirect(f"/experiments/{experiment.id}")
 
 
-def _uploaded_cases(visit: Visit) -> Iterator[Placed[Case]] | None:
+def _as_name(filename: str) -> str | None:
+    """A name that nobody typed must not be the cause of a refusal."""
+    return "".join(c for c in filename if unicodedata.category(c) != "Cc")[:200] or None
+
+
+def _uploaded_file(visit: Visit) -> UploadFile | None:
     file = visit.request.state.form.get("file")
-    if not isinstance(file, UploadFile) or not file.filename:
+    return file if isinstance(file, UploadFile) and file.filename else None
+
+
+def _uploaded_cases(visit: Visit) -> Iterator[Placed[Case]] | None:
+    if (file := _uploaded_file(visit)) is None:
         return None
     limits, mapping = visit.backend.settings, forms.mapping_in(visit)
-    return read_cases(file.file, name=file.filename, limits=limits, mapping=mapping)
+    return read_cases(file.file, name=file.filename or "", limits=limits, mapping=mapping)
