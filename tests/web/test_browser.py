@@ -12,7 +12,7 @@ from bothways.core.figures import Audit, FlipRateReport
 from bothways.formats.reports.html import experiment_page
 from bothways.schemas.experiments import CaseResult
 from tests.support import replies
-from tests.support.client import make_cases
+from tests.support.client import make_cases, ok
 from tests.web.browsing import flipped_run
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -126,3 +126,17 @@ def test_pages_fit_a_phone_and_the_report_stands_alone(page, team, tmp_path):
     page.locator("#order_disagreement summary").first.click()
     expect(page.get_by_text("<img src=x>").first).to_be_visible()
     expect(page.locator(".bar rect")).to_have_css("fill", 'url("#stripes")')
+
+
+def test_a_phone_shows_a_header_of_two_rows_and_five_systems_head_to_head(page, team):
+    systems = ("gpt-4", "claude", "vicuna-13b", "bard", "gpt-3.5")
+    answers = {name: "word " * length for length, name in enumerate(systems, 1)}
+    cases = [{"task": f"Question {n}?", "answers": answers} for n in range(12)]
+    id_ = ok(team.post("/v1/rankings", json={"cases": cases, "judge": "builtin/longer"}))["id"]
+    ok(team.get(f"/v1/rankings/{id_}?wait=60"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    sign_in(page, team.with_role("admin", "a long name for a key " * 3), f"/rankings/{id_}")
+    assert page.locator(".top").bounding_box()["height"] < 85
+    assert page.locator("#head-to-head .scroll").evaluate("e => e.scrollWidth - e.clientWidth") == 0
+    page.goto(f"{team.service.url}/keys")
+    expect(page.locator(".top [aria-current]")).to_be_in_viewport(ratio=0.99)

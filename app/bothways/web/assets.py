@@ -15,6 +15,7 @@ _TYPES = {
     "style.css": "text/css",
     "htmx.min.js": "text/javascript",
     "keys.js": "text/javascript",
+    "tabs.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
 _HEADERS = {"cache-control": "max-age=31536000, immutable", "x-content-type-options": "nosniff"}
