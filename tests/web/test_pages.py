@@ -1,3 +1,4 @@
+import html
 import re
 import threading
 
@@ -129,6 +130,40 @@ def test_each_count_leads_to_exactly_its_cases(any_team, standin):
         assert re.search(r'id="total">(\d+) ', listing)[1] == count, address
 
 
+def test_reviewed_counts_and_confusion_cells_lead_to_exactly_their_cases(any_team, standin):
+    standin.script = lambda call: "first" if "flip" in call.task else replies.prefers_longer(call)
+    cases = [
+        *make_cases(4, prefix="flip", label="A"),
+        *make_cases(2, prefix="win", label="B"),
+        *make_cases(1, prefix="loss", longer="a", label="both_bad"),
+    ]
+    experiment = any_team.run(cases)
+    for case, label in {"flip0": "A", "flip1": "both_bad", "win0": "B"}.items():
+        ok(post_review(any_team, experiment, case=case, label=label))
+    base, browser = f"/experiments/{experiment['id']}", signed_in(any_team)
+    pages = browser.get(base).text + browser.get(f"{base}/calibration").text
+    counted = re.findall(
+        r'href="[^"]*/cases\?((?:reviewed|label)=[^"]*)">(?:<strong>)?(\d+)', pages
+    )
+    found = {}
+    for query, count in ((html.unescape(query), count) for query, count in counted):
+        listing = browser.get(f"{base}/cases?{query}").text
+        found[query] = re.findall(r'/cases/\d+\?[^"]*">(\w+)<', listing)
+        assert len(found[query]) == int(count), query
+    assert found == {
+        "reviewed=reviewed_pairs": ["flip0", "flip1", "win0"],
+        "reviewed=changed_pairs": ["flip0", "flip1"],
+        "reviewed=both_bad": ["flip1"],
+        "reviewed=awaiting_review": ["flip2", "flip3"],
+        "reviewed=stable_A": ["flip0", "loss0"],
+        "reviewed=stable_B": ["win0", "win1"],
+        "reviewed=stable_tie": ["flip1"],
+        "label=A&winner=tie": ["flip0", "flip1", "flip2", "flip3"],
+        "label=B&winner=B": ["win0", "win1"],
+        "label=tie&winner=A": ["loss0"],
+    }
+
+
 def test_errors_are_pages_in_the_dashboard_and_problem_documents_in_the_api(team):
     browser = signed_in(team)
     for address, status in [
@@ -195,4 +230,7 @@ def test_repeats_unknown_verdicts_and_missing_texts_have_their_pages(team):
     )
     assert "This case has no texts" in browser.get(f"{base}/cases/1").text
     assert browser.get(f"{base}/review/adjudication").status_code == 410
+    for page in (browser.get(f"{base}/{tab}").text for tab in ("review", "calibration")):
+        assert "were not imported" in page
+        assert not [link for link in links(page) if "/review/" in link]
     assert "No case matches" in browser.get(f"{base}/cases?gap={10**30}&slice=none").text
