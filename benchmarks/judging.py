@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import inputs
+from benchmarks import bare_sdk, inputs
 from benchmarks.inspect_side.run import run_inspect
 from benchmarks.rig import Bench, Stopwatch, check_audit, finish, peak_megabytes, upload
 from benchmarks.rows import Row
@@ -25,9 +25,15 @@ class Throughput(NamedTuple):
 def instant(bench: Bench) -> Iterator[Row]:
     """An instant provider, from the upload to the finished audit."""
     pairs = bench.size(10_000, quick=1000)
-    ours = _throughput(bench, bench.case_file(pairs), pairs)
+    cases = bench.case_file(pairs)
+    ours = _throughput(bench, cases, pairs)
+    with PacedStandIn() as provider:
+        bare = bare_sdk.calls_a_second(cases, provider.url)
+        assert provider.stats()["calls"] == 2 * pairs
     yield Row(f"{pairs:,} pairs, calls a second", ours.calls_a_second, at_least=800)
     yield Row("CPU a call, all processes", ours.cpu_ms_a_call, "ms")
+    yield Row("The bare SDK, storing nothing, calls a second", bare)
+    yield Row("Calls a second, bothways ÷ the bare SDK", ours.calls_a_second / bare, "×")
 
 
 def inspect(bench: Bench) -> Iterator[Row]:
@@ -75,7 +81,7 @@ def _throughput(bench: Bench, cases: Path, pairs: int, **options) -> Throughput:
 
 def slots(bench: Bench) -> Iterator[Row]:
     """How full one worker keeps 256 slots when a call takes 500 ms."""
-    pairs = bench.size(3000, quick=800)
+    pairs = bench.size(10_000, quick=800)
     cases = bench.case_file(pairs)
     for name, heavy_tailed in (("fixed", False), ("heavy-tailed", True)):
         with (
