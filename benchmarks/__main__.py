@@ -6,6 +6,8 @@ import tempfile
 import traceback
 from pathlib import Path
 
+import pytest
+
 from benchmarks import commands, comparisons, judging, limiter, lists, polling, reading, volume
 from benchmarks.rig import Bench, Stopwatch
 from benchmarks.rows import table
@@ -58,7 +60,7 @@ def main() -> int:
         try:
             with tempfile.TemporaryDirectory(prefix="bw-bench-") as folder, Stopwatch() as watch:
                 rows = list(BENCHMARKS[name](Bench(Path(folder), options.quick, options.postgres)))
-        except Exception:
+        except (Exception, pytest.skip.Exception):
             traceback.print_exc()
             failed.append(name)
             continue
