@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -47,6 +47,8 @@ class Asked(NamedTuple):
 class _Checked(NamedTuple):
     caller: Caller
     draft: submission.Draft
+    values: dict[str, Any]
+    """Its row, made before the write so that other writers don't wait for that."""
     receipt: Receipt
 
     @property
@@ -69,18 +71,18 @@ def submit_comparisons(asked: Sequence[Asked], *, backend: Backend) -> list[str 
                 outcomes[at] = refusal
         teams = {each.caller.team_id for each in checked.values() if each.needs_team_lock}
         with backend.db.write(*teams) as connection:
-            for at, (caller, draft, receipt) in checked.items():
+            for at, (caller, draft, values, receipt) in checked.items():
                 try:
                     earlier = receipt.earlier_resource(connection)
                     if earlier is None:
-                        _admit(connection, backend, caller, draft)
+                        _admit(connection, backend, caller, draft, calls=values["calls"])
                 except Refusal as refusal:
                     outcomes[at] = refusal
                     continue
                 outcomes[at] = earlier or draft.id
                 if earlier is None:
                     receipt.keep(connection, draft.id)
-                    jobs += _store(connection, draft)
+                    jobs += _store(connection, draft, values)
     backend.dispatcher.enqueue(jobs)
     return [outcomes[at] for at in range(len(asked))]
 
@@ -99,14 +101,14 @@ def _check(backend: Backend, asked: Asked, inventory: Inventory) -> _Checked:
         id=new_id("cmp"),
     )
     request = f"comparisons {new.model_dump_json()}" if idempotency_key else ""
-    return _Checked(caller, draft, Receipt(caller.team_id, idempotency_key, request))
+    values = submission.new_row(draft) | {"lane": "single", "next_turn": 1}
+    return _Checked(caller, draft, values, Receipt(caller.team_id, idempotency_key, request))
 
 
 def _admit(
-    connection: Connection, backend: Backend, caller: Caller, draft: submission.Draft
+    connection: Connection, backend: Backend, caller: Caller, draft: submission.Draft, *, calls: int
 ) -> None:
     """Its caller is waiting, so a comparison is refused where an experiment would pause."""
-    calls = draft.inventory.calls(draft.plan.repeats)
     submission.admit(connection, caller, calls=calls)
     if caller.monthly_budget is None:
         return
@@ -119,8 +121,9 @@ def _admit(
         )
 
 
-def _store(connection: Connection, draft: submission.Draft) -> list[batches.Job]:
-    values = submission.new_row(draft) | {"lane": "single", "next_turn": 1}
+def _store(
+    connection: Connection, draft: submission.Draft, values: dict[str, Any]
+) -> list[batches.Job]:
     row = experiments.insert(connection, values)
     for insert, rows in submission.content_rows(draft, row.number):
         insert(connection, rows)

@@ -42,15 +42,18 @@ def queues_page(visit: Reviews, cursor: Cursor = None) -> Response:
 
 @router.get("/experiments/{experiment_id}/review")
 def lanes_page(visit: Reviews, experiment_id: str) -> Response:
-    backend, row = visit.backend, visit.experiment(experiment_id)
+    backend, caller, row = visit.backend, visit.caller, visit.experiment(experiment_id)
     obstacle = review_queues.why_unreviewable(backend=backend, experiment=row)
+    standings = (
+        {} if obstacle else review_queues.standings(backend=backend, caller=caller, experiment=row)
+    )
     return visit.page(
         "lanes.html",
         experiment=experiment_view(row) if visit.caller.may("figures") else None,
         reviewable=review_queues.reviewable(backend=backend, experiment=row),
         obstacle=obstacle,
         lanes=LANES,
-        standings=review_queues.standings(backend=backend, caller=visit.caller, experiment=row),
+        standings=standings,
     )
 
 
