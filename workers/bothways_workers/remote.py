@@ -133,11 +133,9 @@ class RemoteRun(Run):
         may_pass = "id" in sent and fault.http_status == 404
         if "id" in sent and self._is_gone(sent, fault):
             del self.claim.carried["sent"]
-            reason = provider_reasons.lost_batch(provider, fault.message)
-            self.scribe.changes(urgent=True).pauses[self.claim] = reason
-            self.halt()
+            self.pause(provider_reasons.lost_batch(provider, fault.message))
         elif fault.kind in ("rejected", "too_long", "refused") and not (may_pass or self.is_halted):
-            self.pause(fault)
+            self.pause_on_rejection(fault)
         elif not self.is_halted:
             reason = provider_reasons.held_batch(provider, fault.message)
             self.scribe.changes().holds[self.claim] = reason

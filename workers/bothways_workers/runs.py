@@ -64,7 +64,7 @@ class Run(ABC):
                 self.store(call, Reply(unknown("provider_error"), fault.body))
             elif not self.is_halted:
                 # Once halted, a late rejection must not undo a resume.
-                self.pause(fault)
+                self.pause_on_rejection(fault)
             return True
         if fault.kind in ("timeout", "provider_error") and failures < MAX_ATTEMPTS:
             return False
@@ -77,8 +77,10 @@ class Run(ABC):
         rejections = sum(attempt.get("fault") == "rejected" for attempt in call.attempts)
         return rejections > 1 and fault.may_be_the_cases_own and experiment.served_models != b"{}"
 
-    def pause(self, fault: Fault) -> None:
-        reason = f"{self.rejection(fault)} Mend that, then resume."
+    def pause_on_rejection(self, fault: Fault) -> None:
+        self.pause(f"{self.rejection(fault)} Mend that, then resume.")
+
+    def pause(self, reason: str) -> None:
         self.scribe.changes(urgent=True).pauses[self.claim] = reason
         self.halt()
 

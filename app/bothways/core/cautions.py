@@ -128,11 +128,8 @@ def _design(audit: Audit, view: Sliced, setting: Setting) -> _Found:
         )
         yield "served_model_changed", message
     differing = view.pairs.unit[~view.pairs.among(IDENTICAL)]
-    if (
-        0
-        < (groups := int(np.count_nonzero(np.bincount(differing))) or audit.groups)
-        < FEWEST_GROUPS
-    ):
+    groups = int(np.count_nonzero(np.bincount(differing))) or audit.groups
+    if 0 < groups < FEWEST_GROUPS:
         message = (
             f"The evidence is only {counted(groups, 'independent question')} (cases of one group "
             "count once, and identical answers not at all), so the intervals are wide. Add "

@@ -11,7 +11,7 @@ from bothways.errors import Invalid
 from bothways.formats.records import Placed, RecordedCall, RecordedRun
 from bothways.formats.text import too_many_cases
 from bothways.formats.verdicts import Verdicts, case_id_of, recorded_mark
-from bothways.schemas.common import Limits
+from bothways.schemas.common import LONGEST_NAME, Limits
 
 _ARENA_SCORES: dict[str, Winner] = {
     **dict.fromkeys(("A>>B", "A>B", "B<<A", "B<A"), "first"),
@@ -20,7 +20,6 @@ _ARENA_SCORES: dict[str, Winner] = {
 }
 # What both tools write in place of a reply when the call failed.
 FAILED_CALL = "$ERROR$"
-_LONGEST_NAME = 200
 
 
 class Game(NamedTuple):
@@ -198,9 +197,9 @@ def _judge(record: dict[str, Any]) -> str | None:
 
 def _name(record: dict[str, Any], key: str) -> str:
     name = record.get(key)
-    if not isinstance(name, str) or not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+    if not isinstance(name, str) or not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise Invalid(
             f'"{key}" is {quoted(name) if key in record else "missing"}, and should be a name of '
-            f"up to {_LONGEST_NAME} printable characters."
+            f"up to {LONGEST_NAME} printable characters."
         )
     return name

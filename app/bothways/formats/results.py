@@ -16,10 +16,9 @@ from bothways.formats.records import Placed, Result
 from bothways.formats.result_files import read_results
 from bothways.formats.text import too_many_cases
 from bothways.schemas.cases import Case
-from bothways.schemas.common import Limits
+from bothways.schemas.common import LONGEST_NAME, Limits
 from bothways.schemas.experiments import System
 
-_LONGEST_NAME = 200
 _OTHER_FORM = (
     "differ only in Unicode form: one file stores an accent or a syllable as one character (NFC), "
     "the other in parts (NFD). Save both as NFC."
@@ -61,7 +60,7 @@ class _Side:
 
 def _only(names: set[str | None]) -> str | None:
     name = next(iter(names)) if len(names) == 1 else None
-    return name[:_LONGEST_NAME] if name and name.isprintable() else None
+    return name[:LONGEST_NAME] if name and name.isprintable() else None
 
 
 class Joined:

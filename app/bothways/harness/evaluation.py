@@ -14,8 +14,7 @@ from bothways.connection import Connection, open_connection, provider_of
 from bothways.errors import Invalid, Refusal
 from bothways.harness.generation import Checks, Generate, Generation
 from bothways.schemas.cases import Case
-
-LONGEST_NAME = 200
+from bothways.schemas.common import LONGEST_NAME
 
 
 def evaluate(

@@ -31,7 +31,8 @@ def _printable(name: str) -> str:
     return name
 
 
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+LONGEST_NAME = 200
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(_printable)]
 Flag = Annotated[bool, Field(strict=True)]
 Dollars = Annotated[float, Field(ge=0, le=1e9, strict=True)]
 

@@ -16,6 +16,7 @@ from bothways.formats.recorded_inventory import RecordedInventory
 from bothways.formats.records import Placed, RecordedRun
 from bothways.ids import new_id
 from bothways.schemas.cases import Case
+from bothways.schemas.common import LONGEST_NAME
 from bothways.schemas.experiments import ExperimentSpec
 from bothways.schemas.imports import Imported, RecordSpec
 from bothways.schemas.judges import Criterion, Judge
@@ -147,7 +148,7 @@ def _stage(
     """Gives the status and the counters with which the experiment is published."""
     run, systems = described.run, [described.baseline.name, described.candidate.name]
     spec = ExperimentSpec(
-        name=stated.name or " vs ".join(filter(None, systems))[:200] or None,
+        name=stated.name or " vs ".join(filter(None, systems))[:LONGEST_NAME] or None,
         series=stated.series,
         baseline=described.baseline,
         candidate=described.candidate,

@@ -10,7 +10,7 @@ from bothways.core.vocabulary import ACTIVE, FINISHED, Status
 from bothways.errors import Conflict, NotFound
 from bothways.formats.inventory import Inventory
 from bothways.ids import new_id
-from bothways.schemas.common import Page
+from bothways.schemas.common import LONGEST_NAME, Page
 from bothways.schemas.experiments import ExperimentSpec, Progress, RunOptions, Tokens
 from bothways.schemas.suites import Suite
 from bothways.services import erasure, plans, pricing, submission
@@ -52,7 +52,7 @@ def start(
                 inventory.extend(member.cases, judge_identical=member.judge_identical)
                 draft = submission.Draft(
                     team_id=team_id,
-                    spec=ExperimentSpec(name=member.name[:200]),
+                    spec=ExperimentSpec(name=member.name[:LONGEST_NAME]),
                     plan=member.plan,
                     inventory=inventory,
                     parent=suite_id,

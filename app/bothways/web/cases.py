@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from bothways.core.figures import Audit
 from bothways.core.selection import ReviewedCount, Selection
-from bothways.core.vocabulary import Outcome
+from bothways.core.vocabulary import Outcome, Side
 from bothways.formats.case_export import cases_as_csv
 from bothways.schemas.common import Request, validated
 from bothways.schemas.reviews import NewReview
@@ -30,7 +30,6 @@ router = page_router("/experiments/{experiment_id}")
 Number = Annotated[int, Path(ge=1, lt=2**31)]
 """A case's place in its file, from 1: an id may be any text, which no path can hold."""
 Verdict = Literal["first", "second", "tie", "unstable", "unknown"]
-Side = Literal["A", "B", "tie"]
 
 
 class Filters(Request):

@@ -14,6 +14,7 @@ from bothways.errors import Invalid
 from bothways.formats.cases import read_cases
 from bothways.formats.records import Placed
 from bothways.schemas.cases import Case
+from bothways.schemas.common import LONGEST_NAME
 from bothways.schemas.judges import DEFAULT_MODEL
 from bothways.services import estimates, experiments, judges, submission
 from bothways.web import forms
@@ -77,7 +78,8 @@ def submit(visit: Submits) -> Response:
 
 def _as_name(filename: str) -> str | None:
     """A name that nobody typed must not be the cause of a refusal."""
-    return "".join(c for c in filename if unicodedata.category(c) != "Cc")[:200] or None
+    printable = "".join(c for c in filename if unicodedata.category(c) != "Cc")
+    return printable[:LONGEST_NAME] or None
 
 
 def _uploaded_file(visit: Visit) -> UploadFile | None:
