@@ -36,6 +36,8 @@ def test_everything_is_killed_and_started_again(stack):
 
 
 def test_workers_are_terminated(stack):
+    # A worker that an earlier test killed counts as alive until its lease ends.
+    eventually(lambda: stack.admin.get("/readyz").json()["workers"] == len(stack.live_workers()))
     run, workers = Run(stack), stack.live_workers()
     for worker in workers:
         worker.terminate()

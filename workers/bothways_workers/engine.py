@@ -67,6 +67,8 @@ class Engine:
         while running := [task for task in self._background if task.cancel()]:
             await asyncio.wait(running, timeout=0.1)
         await self._group.__aexit__(*failure)
+        if failure[0] is None:
+            await self._retire()
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = self._group.create_task(work)
@@ -239,8 +241,11 @@ class Engine:
             if run is not None:
                 run.halt(leave=True)
         await self.until_idle()
+
+    async def _retire(self) -> None:
+        """Only once all tasks have ended, since a later beat would announce the worker again."""
         for opening in self._lines.values():
-            if opening.done():
+            if not opening.cancelled():
                 await opening.result().limiter.sync()
                 await opening.result().provider.close()
         await self._redis.aclose()
