@@ -82,6 +82,34 @@ def test_bad_url_is_refused(any_team, path):
     refusal(any_team.get(f"/v1/experiments{path}"))
 
 
+@pytest.mark.parametrize(
+    ("path", "named"),
+    [
+        ("/v1/flip-rate?serie=refunds", ['"serie" is unknown', '"series", "judge", "from"']),
+        ("/v1/flip-rate?series=a&series=b", ['"series" is repeated']),
+        ("/v1/experiments/exp_1/audit?slice=refunds", ['"slice" is unknown', "takes none"]),
+        ("/v1/usage?%1B%FF=1", ["\\u001b", "is unknown"]),
+    ],
+)
+def test_filter_that_would_be_ignored_is_refused(team, path, named):
+    detail = refusal(team.get(path))
+    assert [words for words in named if words not in detail] == []
+
+
+@pytest.mark.parametrize("query", ["budget_usd=1", "dry_run"])
+def test_setting_in_the_query_starts_nothing(team, query):
+    refusal(team.post(f"/v1/experiments?{query}", json={"judge": RULE, "cases": [CASE]}))
+    assert team.get("/v1/experiments").json()["data"] == []
+
+
+def test_empty_parameter_leaves_the_others_as_they_were(team):
+    wanted = team.run([CASE], judge=RULE, series="café & 1+1")
+    team.run([CASE], judge=RULE, series="other")
+
+    listing = team.get("/v1/experiments?status=&series=&series=caf%C3%A9+%26+1%2B1")
+    assert [each["id"] for each in listing.json()["data"]] == [wanted["id"]]
+
+
 def test_unknown_route_and_missing_key_are_problem_documents(service, team):
     refusal(team.get("/v1/nothing"), 404)
     assert "Bearer" in refusal(service.client(None).get("/v1/experiments"), 401)

@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 
 from bothways.api import problems
 from bothways.api.bodies import LimitedRequest, is_multipart
+from bothways.api.queries import Parameters
 from bothways.errors import Invalid, Unauthenticated
 from bothways.schemas.common import MAX_PAGE
 from bothways.services import callers, throttle
@@ -75,14 +76,14 @@ class KeyedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        takes_files = self.body_field is None
+        takes_files, parameters = self.body_field is None, Parameters(self)
 
         async def guarded(request: Request) -> Response:
             backend = request.app.state.backend
             request.state.caller = await _admitted(backend, request)
             if has_nul(request):
                 raise Invalid("The URL holds the character U+0000. Remove it.")
-            _drop_empty_parameters(request)
+            parameters.screen(request)
             if request.method == "GET":
                 return _tagged(request, await handle(request))
             if not is_multipart(request):
@@ -114,13 +115,6 @@ async def _admitted(backend: Backend, request: Request) -> Caller:
 def has_nul(request: Request) -> bool:
     """No name or id holds one, and PostgreSQL can't be asked about it."""
     return "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]
-
-
-def _drop_empty_parameters(request: Request) -> None:
-    """Forms and Grafana send a filter that is not set as `series=`."""
-    if query := request.scope["query_string"]:
-        given = (part for part in query.split(b"&") if part.partition(b"=")[2])
-        request.scope["query_string"] = b"&".join(given)
 
 
 def _as_json(request: Request) -> Request:
