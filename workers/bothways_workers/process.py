@@ -42,8 +42,12 @@ async def work(*, preload: Collection[str] | None, with_parent: bool) -> None:
     if with_parent:
         loop.add_reader(0, on_parent_pipe)
     async with Engine(backend, configured) as engine:
-        for name in configured if preload is None else configured.keys() & preload:
-            engine.line(name)
+        names = configured if preload is None else configured.keys() & preload
+        loading = [engine.line(name) for name in names]
+
+        async def say_when_ready() -> None:
+            await asyncio.gather(*loading)
+            log.info("Worker %s is ready for: %s", engine.id, ", ".join(["builtin", *configured]))
 
         def hand_over(batch_id: str) -> None:
             loop.call_soon_threadsafe(engine.offer, batch_id)
@@ -52,7 +56,7 @@ async def work(*, preload: Collection[str] | None, with_parent: bool) -> None:
         threading.Thread(target=take_jobs, args=arguments, name="rq", daemon=True).start()
         for chore in CHORES:
             threading.Thread(target=_repeat, args=(chore,), daemon=True).start()
-        log.info("Worker %s is ready for: %s", engine.id, ", ".join(["builtin", *configured]))
+        engine.spawn(say_when_ready())
         await stop.wait()
 
 
