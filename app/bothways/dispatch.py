@@ -8,14 +8,17 @@ from contextlib import suppress
 from redis import Redis, RedisError
 from redis.asyncio import Redis as AsyncRedis
 from rq import Queue
+from rq.queue import EnqueueData
 from rq.serializers import JSONSerializer
 
 from bothways.errors import Invalid
 
 log = logging.getLogger(__name__)
 
-JOB = "bothways_workers.jobs.judge_batch"
+JOB = "bothways_workers.jobs.judge_batches"
 QUEUES = ("single", "bulk")
+BATCHES_A_JOB = {"single": 64, "bulk": 1}
+"""Comparisons share a job, since taking one costs a worker three round trips."""
 SETTLED = "bothways:settled"
 """Carries the id of an experiment that is no longer queued or running, for those who wait."""
 HALTED = "bothways:halted"
@@ -51,6 +54,13 @@ async def listen(url: str, channel: str) -> AsyncIterator[str | None]:
         await asyncio.sleep(RECONNECT_SECONDS)
 
 
+def _job(batch_ids: list[str]) -> EnqueueData:
+    """Its id names its batches, so that the sweeper need not read the jobs themselves."""
+    return Queue.prepare_data(
+        JOB, batch_ids, job_id="-".join(batch_ids), timeout=-1, result_ttl=0, failure_ttl=60
+    )
+
+
 class Dispatcher:
     """When Redis is down, these do nothing: the sweeper and polling make up for it."""
 
@@ -65,20 +75,17 @@ class Dispatcher:
         """Each job is a batch's id and its lane. Call this after the commit that queued them."""
         try:
             for name, queue in self.queues.items():
-                prepared = [
-                    Queue.prepare_data(
-                        JOB, (batch_id,), job_id=batch_id, timeout=-1, result_ttl=0, failure_ttl=60
-                    )
-                    for batch_id, lane in jobs
-                    if (lane == "single") == (name == "single")
-                ]
-                if prepared:
-                    queue.enqueue_many(prepared)
+                ids = [id_ for id_, lane in jobs if (lane == "single") == (name == "single")]
+                most = BATCHES_A_JOB[name]
+                if ids:
+                    queue.enqueue_many(_job(ids[at : at + most]) for at in range(0, len(ids), most))
         except RedisError as error:
             log.warning("Redis took no jobs; the sweeper will queue them: %s", type(error).__name__)
 
     def queued_ids(self) -> set[str]:
-        return {job_id for queue in self.queues.values() for job_id in queue.get_job_ids()}
+        """Of batches."""
+        job_ids = (job_id for queue in self.queues.values() for job_id in queue.get_job_ids())
+        return {batch_id for job_id in job_ids for batch_id in job_id.split("-")}
 
     def announce(self, experiment_ids: Iterable[str], *, halted: bool = False) -> None:
         messages = self.redis.pipeline(transaction=False)

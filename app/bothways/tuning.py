@@ -25,5 +25,5 @@ def loading() -> Iterator[None]:
 def share_threads() -> None:
     # The SQL thread gives up the interpreter at every row, and by default waits 5 ms to get it
     # back from a busy thread, all the while holding the database's write lock.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     gc.set_threshold(20_000, 20, 50)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -76,10 +76,10 @@ class Engine:
         task.add_done_callback(self._background.discard)
         return task
 
-    def offer(self, batch_id: str) -> None:
-        """Take this batch if it is still free. Those that come during a claim share the next."""
+    def offer(self, batch_ids: Iterable[str]) -> None:
+        """Take the batches that are still free. Those that come during a claim share the next."""
         if not self._is_stopping:
-            self._offered.append(batch_id)
+            self._offered += batch_ids
             if self._halted_while_claiming is None:
                 self._halted_while_claiming = set()
                 self.spawn(self._claim_offered())
@@ -175,7 +175,7 @@ class Engine:
             self._halted_early.discard(claim)
             if claim.id in self._offered_while_held:
                 self._offered_while_held.remove(claim.id)
-                self.offer(claim.id)
+                self.offer([claim.id])
             if claim.plan.stop_early:
                 self._ask_for_look(claim.experiment.number)
         if halted:

@@ -1,4 +1,4 @@
-"""The RQ job, as a stock `rq worker -S json single bulk` runs it: one batch at a time."""
+"""The RQ job, as a stock `rq worker -S json single bulk` runs it: one at a time."""
 
 import asyncio
 from functools import cache
@@ -22,10 +22,10 @@ def connected() -> tuple[Backend, dict[str, Configured]]:
     return open_backend(settings, redis_url=redis_url(settings)), configured
 
 
-def judge_batch(batch_id: str) -> None:
+def judge_batches(*batch_ids: str) -> None:
     async def judge() -> None:
         async with Engine(*connected()) as engine:
-            engine.offer(batch_id)
+            engine.offer(batch_ids)
             await engine.until_idle()
 
     asyncio.run(judge())

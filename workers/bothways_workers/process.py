@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from bothways.store.database import DATABASE_FAULTS
 from bothways_workers.chores import CHORES, Chore
@@ -49,8 +49,8 @@ async def work(*, preload: Collection[str] | None, with_parent: bool) -> None:
             await asyncio.gather(*loading)
             log.info("Worker %s is ready for: %s", engine.id, ", ".join(["builtin", *configured]))
 
-        def hand_over(batch_id: str) -> None:
-            loop.call_soon_threadsafe(engine.offer, batch_id)
+        def hand_over(batch_ids: Iterable[str]) -> None:
+            loop.call_soon_threadsafe(engine.offer, batch_ids)
 
         arguments = (backend.dispatcher.url, hand_over, stop.is_set)
         threading.Thread(target=take_jobs, args=arguments, name="rq", daemon=True).start()

@@ -1,7 +1,7 @@
 """The RQ worker, which hands each job to the event loop and takes the next."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,8 @@ WORKER_TTL_SECONDS = 20
 HEARTBEAT_SECONDS = 2.0
 RECONNECT_SECONDS = 0.2
 
+HandOver = Callable[[Iterable[str]], None]
+
 
 class HandingWorker(SimpleWorker):
     """The database tracks each batch, so RQ's own records of a job would only cost round trips."""
@@ -24,7 +26,7 @@ class HandingWorker(SimpleWorker):
     max_connection_wait_time = 1.0
 
     def __init__(
-        self, redis_url: str, hand_over: Callable[[str], None], is_stopping: Callable[[], bool]
+        self, redis_url: str, hand_over: HandOver, is_stopping: Callable[[], bool]
     ) -> None:
         connection = redis_client(redis_url, timeout_seconds=WORKER_TTL_SECONDS)
         queues = [Queue(name, connection=connection, serializer=JSONSerializer) for name in QUEUES]
@@ -41,7 +43,7 @@ class HandingWorker(SimpleWorker):
             return
         self.connection.delete(job.key)
         if job.func_name == JOB:
-            self._hand_over(*job.args)
+            self._hand_over(job.args)
 
     def heartbeat(self, *arguments: Any, **options: Any) -> None:
         if time.monotonic() - self._beat_at > HEARTBEAT_SECONDS:
@@ -64,9 +66,7 @@ class HandingWorker(SimpleWorker):
         """The process has its own, since stopping means more than leaving this loop."""
 
 
-def take_jobs(
-    redis_url: str, hand_over: Callable[[str], None], is_stopping: Callable[[], bool]
-) -> None:
+def take_jobs(redis_url: str, hand_over: HandOver, is_stopping: Callable[[], bool]) -> None:
     """RQ leaves its loop on some of Redis's failures, so it is entered again."""
     while not is_stopping():
         with suppress(RedisError):

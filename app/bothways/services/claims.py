@@ -43,11 +43,9 @@ def claim_batches(
     """A batch for a provider that this worker can't call stays queued, for another."""
     with backend.db.read() as connection:
         # Read ahead of the transaction, so that large cases hold up nobody's writes.
-        ahead = {
-            batch: batches.unjudged_pairs(connection, batch.experiment, batch.start, batch.stop)
-            for batch in batches.with_ids(connection, batch_ids)
-            if batch.state == "queued" and batch.provider in providers
-        }
+        offered = batches.with_ids(connection, batch_ids)
+        free = [each for each in offered if each.state == "queued" and each.provider in providers]
+        ahead = batches.unjudged_pairs(connection, free)
     if not ahead:
         return []
     claims: list[Claim] = []
@@ -62,9 +60,7 @@ def claim_batches(
                 batches.delete(connection, [batch.id])
             elif experiment.id not in paused and batches.claim(connection, batch.id, worker):
                 # If its row has changed since, another worker may have judged part of it.
-                pairs = ahead.get(batch) or batches.unjudged_pairs(
-                    connection, batch.experiment, batch.start, batch.stop
-                )
+                pairs = ahead.get(batch) or batches.unjudged_pairs(connection, [batch])[batch]
                 claim = _claim_of(batch, experiment, pairs)
                 if "sent" in claim.carried or _may_start(connection, backend, claim, purse, paused):
                     claims.append(claim)

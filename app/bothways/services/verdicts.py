@@ -54,11 +54,12 @@ def record(*, backend: Backend, worker: str, changes: Changes) -> set[str]:
     by_number: dict[int, list[Judgement]] = defaultdict(list)
     for claim, judgements in changes.judgements.items():
         by_number[claim.experiment.number] += judgements
+    turns = {number: frozenset(j["turn"] for j in each) for number, each in by_number.items()}
     with backend.db.write(*{claim.experiment.team_id for claim in claims}) as connection:
         rows = experiments.by_number(connection, {claim.experiment.number for claim in claims})
-        writing = _Writing(connection, rows)
-        for claim in {claim.experiment.number: claim for claim in changes.judgements}.values():
-            writing.judge(claim, by_number[claim.experiment.number])
+        writing, stored_marks = _Writing(connection, rows), verdicts.marks_at(connection, turns)
+        for number, claim in {each.experiment.number: each for each in changes.judgements}.items():
+            writing.judge(claim, by_number[number], before=stored_marks[number])
         writing.flush()
         for claim, reason in changes.holds.items():
             writing.hold(claim, reason)
@@ -90,12 +91,11 @@ class _Writing:
         self._latencies: list[tuple[str, str, float]] = []
         self._runs: list[dict[str, Any]] = []
 
-    def judge(self, claim: Claim, judgements: list[Judgement]) -> None:
+    def judge(self, claim: Claim, judgements: list[Judgement], *, before: dict[int, str]) -> None:
         row = self._rows.get(claim.experiment.number)
         if row is None:
             self._book(claim, judgements)
             return
-        before = verdicts.marks_at(self._connection, row.number, {j["turn"] for j in judgements})
         after, fresh, late = dict(before), [], []
         for judgement in judgements:
             turn, slot = judgement["turn"], judgement["slot"]

@@ -1,7 +1,8 @@
 """Batches of pairs: cutting them in fair turns, leasing them, and taking them back."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -66,17 +67,17 @@ _WAITING = (
     .order_by(batches.c.start)
 )
 _PAIRS = (
-    select(pairs.c.turn, pairs.c.position, pairs.c.marks, cases.c.content)
+    select(pairs.c.experiment, pairs.c.turn, pairs.c.position, pairs.c.marks, cases.c.content)
     .join(
         cases, (cases.c.experiment == pairs.c.experiment) & (cases.c.position == pairs.c.position)
     )
     .where(
-        pairs.c.experiment == bindparam("number"),
+        pairs.c.experiment.in_(bindparam("numbers", expanding=True)),
         pairs.c.turn >= bindparam("start"),
         pairs.c.turn < bindparam("stop"),
         pairs.c.marks.like("%.%"),
     )
-    .order_by(pairs.c.turn)
+    .order_by(pairs.c.experiment, pairs.c.turn)
 )
 
 
@@ -158,8 +159,17 @@ def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[AnyRow]:
     return connection.execute(_WITH_IDS, {"ids": list(ids)}).all()
 
 
-def unjudged_pairs(connection: Connection, number: int, start: int, stop: int) -> Sequence[AnyRow]:
-    return connection.execute(_PAIRS, {"number": number, "start": start, "stop": stop}).all()
+def unjudged_pairs(connection: Connection, wanted: Iterable[AnyRow]) -> dict[AnyRow, list[AnyRow]]:
+    """By batch. Batches with the same turns, as all comparisons have, share a query."""
+    found: dict[AnyRow, list[AnyRow]] = {}
+    alike: dict[tuple[int, int], dict[int, list[AnyRow]]] = defaultdict(dict)
+    for batch in wanted:
+        found[batch] = alike[batch.start, batch.stop].setdefault(batch.experiment, [])
+    for (start, stop), by_number in alike.items():
+        bounds = {"numbers": list(by_number), "start": start, "stop": stop}
+        for pair in connection.execute(_PAIRS, bounds).all():
+            by_number[pair.experiment].append(pair)
+    return found
 
 
 def claim(connection: Connection, batch_id: str, worker: str) -> bool:

@@ -1,5 +1,6 @@
 """The statements that store judgements, and find ones to reuse."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,17 +9,26 @@ from sqlalchemy import Connection, bindparam, select
 from bothways.store.scope import AnyRow, owned
 from bothways.store.tables import experiments, judgements, pairs
 
-_MARKS = select(pairs.c.turn, pairs.c.marks).where(
-    pairs.c.experiment == bindparam("number"), pairs.c.turn.in_(bindparam("turns", expanding=True))
+_MARKS = select(pairs.c.experiment, pairs.c.turn, pairs.c.marks).where(
+    pairs.c.experiment.in_(bindparam("numbers", expanding=True)),
+    pairs.c.turn.in_(bindparam("turns", expanding=True)),
 )
 _SET_MARKS = pairs.update().where(
     pairs.c.experiment == bindparam("number"), pairs.c.turn == bindparam("at")
 )
 
 
-def marks_at(connection: Connection, number: int, turns: Collection[int]) -> dict[int, str]:
-    rows = connection.execute(_MARKS, {"number": number, "turns": list(turns)}).all()
-    return {turn: marks for turn, marks in rows}  # noqa: C416  # rows are not typed as pairs
+def marks_at(connection: Connection, turns: dict[int, frozenset[int]]) -> dict[int, dict[int, str]]:
+    """By experiment, then turn. Those with the same turns, as comparisons have, share a query."""
+    alike: dict[frozenset[int], list[int]] = defaultdict(list)
+    for number, wanted in turns.items():
+        alike[wanted].append(number)
+    found: dict[int, dict[int, str]] = defaultdict(dict)
+    for wanted, numbers in alike.items():
+        rows = connection.execute(_MARKS, {"numbers": numbers, "turns": list(wanted)}).all()
+        for number, turn, marks in rows:
+            found[number][turn] = marks
+    return found
 
 
 def set_marks(connection: Connection, changes: Sequence[dict[str, Any]]) -> None:
