@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine, Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, cast
 
 from redis import RedisError
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 2.0
 LOOK_REST_FACTOR = 3
+MOST_A_CLAIM = 500
+"""A backlog is claimed in parts, so that writes and renewals get their turn in between."""
 _OWN_FAILURE = "A worker failed on this experiment; its log has the cause. Resume to try again."
 
 
@@ -44,7 +47,7 @@ class Engine:
         self._held: dict[Claim, Run | None] = {}
         """Until its end is written. A claim has no run while its provider's SDK loads."""
         self._halted_early: set[Claim] = set()
-        self._offered: list[str] = []
+        self._offered: dict[str, None] = {}
         self._offered_while_held: set[str] = set()
         self._halted_while_claiming: set[str] | None = None
         self._looks: dict[int, bool] = {}
@@ -79,7 +82,7 @@ class Engine:
     def offer(self, batch_ids: Iterable[str]) -> None:
         """Take the batches that are still free. Those that come during a claim share the next."""
         if not self._is_stopping:
-            self._offered += batch_ids
+            self._offered |= dict.fromkeys(batch_ids)
             if self._halted_while_claiming is None:
                 self._halted_while_claiming = set()
                 self.spawn(self._claim_offered())
@@ -110,9 +113,12 @@ class Engine:
 
     async def _claim_offered(self) -> None:
         while self._offered and not self._is_stopping:
+            offered = list(islice(self._offered, MOST_A_CLAIM))
+            for batch_id in offered:
+                del self._offered[batch_id]
             # A lease is known by its worker, so one worker never holds a batch twice at once.
-            held = {claim.id for claim in self._held}.intersection(self._offered)
-            batch_ids, self._offered = set(self._offered) - held, []
+            held = {claim.id for claim in self._held}.intersection(offered)
+            batch_ids = set(offered) - held
             self._offered_while_held |= held
             halted = self._halted_while_claiming = set[str]()
             # If this fails they stay queued in the database, and the sweeper offers them again.

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, case, exists, func, select
 
 from bothways.ids import new_id
 from bothways.store import experiments as experiment_store
+from bothways.store.among import among
 from bothways.store.database import clock
 from bothways.store.scope import AnyRow, owned
 from bothways.store.tables import batches, cases, experiments, pairs
@@ -26,7 +27,7 @@ class Job(NamedTuple):
     lane: str
 
 
-_IDS = batches.c.id.in_(bindparam("ids", expanding=True))
+_IDS = among(batches.c.id, "ids")
 _MINE = batches.c.worker == bindparam("holder")
 _QUEUED = {"state": "queued", "worker": None, "due_at": clock() + QUEUE_GRACE_SECONDS}
 _INSERT = batches.insert().values(_QUEUED)
@@ -72,7 +73,7 @@ _PAIRS = (
         cases, (cases.c.experiment == pairs.c.experiment) & (cases.c.position == pairs.c.position)
     )
     .where(
-        pairs.c.experiment.in_(bindparam("numbers", expanding=True)),
+        among(pairs.c.experiment, "numbers"),
         pairs.c.turn >= bindparam("start"),
         pairs.c.turn < bindparam("stop"),
         pairs.c.marks.like("%.%"),

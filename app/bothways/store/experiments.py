@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, func, select, text
 from bothways.core.vocabulary import FINISHED, Status
 from bothways.errors import NotFound
 from bothways.ids import new_id
+from bothways.store.among import among
 from bothways.store.scope import AnyRow, newest_first, owned
 from bothways.store.tables import batches, deliveries, experiments
 
@@ -31,7 +32,7 @@ _HEAD = owned(
     experiments.c.revision,
 ).where(*_ONE)
 _BY_NUMBER = select(experiments).where(
-    experiments.c.number.in_(bindparam("numbers", expanding=True)),
+    among(experiments.c.number, "numbers"),
     experiments.c.hidden_at.is_(None),
 )
 _INSERT = experiments.insert().returning(*experiments.c)

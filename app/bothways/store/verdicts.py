@@ -6,12 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
+from bothways.store.among import among
 from bothways.store.scope import AnyRow, owned
 from bothways.store.tables import experiments, judgements, pairs
 
 _MARKS = select(pairs.c.experiment, pairs.c.turn, pairs.c.marks).where(
-    pairs.c.experiment.in_(bindparam("numbers", expanding=True)),
-    pairs.c.turn.in_(bindparam("turns", expanding=True)),
+    among(pairs.c.experiment, "numbers"),
+    among(pairs.c.turn, "turns"),
 )
 _SET_MARKS = pairs.update().where(
     pairs.c.experiment == bindparam("number"), pairs.c.turn == bindparam("at")
