@@ -19,7 +19,8 @@ def test_service_logs_json_with_request_ids_and_no_text_key_case_or_query(servic
     ok(team.get(f"{path}/{PRIVATE}0", headers={"X-Request-Id": "a-poll"}))
     team.post("/v1/experiments", json={"cases": PRIVATE, PRIVATE: 1})
     team.get(f"/{PRIVATE}")
-    missing = team.get(f"{path}/{PRIVATE}9?x={PRIVATE}", headers={"X-Request-Id": "trace-7"})
+    team.get(path, params={PRIVATE: PRIVATE})
+    missing = team.get(f"{path}/{PRIVATE}9", headers={"X-Request-Id": "trace-7"})
     eventually(lambda: "trace-7" in service.log())
 
     assert missing.headers["x-request-id"] == "trace-7"
