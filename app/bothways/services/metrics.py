@@ -24,7 +24,7 @@ COMPARISONS_WITHIN_SECONDS = 3600
 FAMILIES = {
     "workers": ("gauge", "Worker processes that are alive."),
     "redis_up": ("gauge", "1 if Redis answers."),
-    "queued_jobs": ("gauge", "Batches on RQ that no worker has taken."),
+    "queued_jobs": ("gauge", "Jobs on RQ that no worker has taken."),
     "waiting_calls": ("gauge", "Calls still to be made for queued and running work."),
     "experiments": ("gauge", "Unfinished experiments."),
     "paused_experiments": ("gauge", "Paused experiments, by what paused them."),
