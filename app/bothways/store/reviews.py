@@ -6,10 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from bothways.store.among import among
 from bothways.store.scope import AnyRow, newest_first
 from bothways.store.tables import cases, offers, pairs, reviews
-
-IDS_AT_ONCE = 5_000
 
 _REVIEWS = (
     select(reviews, cases.c.id.label("case_id"), pairs.c.outcome)
@@ -46,11 +45,11 @@ def has_blind_answer(connection: Connection, number: int, position: int, reviewe
 
 
 def case_ids(connection: Connection, number: int, positions: Sequence[int]) -> list[str]:
-    query = select(cases.c.position, cases.c.id).where(cases.c.experiment == number)
-    found: dict[int, str] = {}
-    for start in range(0, len(positions), IDS_AT_ONCE):
-        wanted = cases.c.position.in_(positions[start : start + IDS_AT_ONCE])
-        found.update((row.position, row.id) for row in connection.execute(query.where(wanted)))
+    query = select(cases.c.position, cases.c.id).where(
+        cases.c.experiment == number, among(cases.c.position, "positions")
+    )
+    rows = connection.execute(query, {"positions": list(positions)})
+    found = {row.position: row.id for row in rows}
     return [found[position] for position in positions if position in found]
 
 
